@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+
+#include "adio/options.hpp"
+
+namespace spanio::adio {
+
+/// What one rank saw of a transfer. A call adds to the profile that it is given, and reads no clock without one.
+struct Profile {
+    std::optional<Route> route;
+    Bytes bytes = 0;
+    Count runs = 0;
+    bool plan_reused = false;
+
+    double plan_seconds = 0;
+    double copy_seconds = 0;
+    double io_seconds = 0;
+    /// Messages, and waiting for other ranks.
+    double exchange_seconds = 0;
+};
+
+/// Adds its own lifetime to one phase of a profile.
+class PhaseTimer {
+public:
+    PhaseTimer(Profile* profile, double Profile::*phase) : seconds_{profile != nullptr ? &(profile->*phase) : nullptr} {
+        if (seconds_ != nullptr) start_ = Clock::now();
+    }
+    ~PhaseTimer() {
+        if (seconds_ != nullptr) *seconds_ += std::chrono::duration<double>{Clock::now() - start_}.count();
+    }
+    PhaseTimer(const PhaseTimer&) = delete;
+    PhaseTimer& operator=(const PhaseTimer&) = delete;
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    double* seconds_;
+    Clock::time_point start_;
+};
+
+}  // namespace spanio::adio
