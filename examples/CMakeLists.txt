@@ -1,0 +1,22 @@
+# Each source is one program, which a test runs without arguments on two ranks under `spanio run`. It links the spanio
+# libraries whose headers it includes, and otherwise nothing but HDF5.
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    file(STRINGS ${source} includes REGEX "^#include")
+    if(includes MATCHES "adio/")
+        set(library spanio::adio)
+    elseif(includes MATCHES "spanio\\.h")
+        set(library spanio::spanio)
+    else()
+        set(library spanio_hdf5)
+    endif()
+
+    add_executable(example_${name} ${source})
+    target_link_libraries(example_${name} PRIVATE ${library} m)
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+    add_dependencies(example_${name} spanio_launcher)
+    if(SPANIO_BUILD_TESTS)
+        spanio_add_mpi_test(example.${name} LAUNCHER COMMAND example_${name} RANKS 2 LABELS example)
+    endif()
+endforeach()

@@ -1,0 +1,11 @@
+# Helpers for all test programs. An archive, so a program takes only those that it uses, `main` among them.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(spanio_test_support STATIC ${support_sources})
+target_include_directories(spanio_test_support PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${ParallelHDF5_INCLUDE_DIR})
+target_link_libraries(spanio_test_support PUBLIC GTest::gtest GTest::gmock rapidcheck spanio_mpi ${CMAKE_DL_LIBS})
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+    cmake_path(GET suite PARENT_PATH directory)
+    add_subdirectory(${directory})
+endforeach()
