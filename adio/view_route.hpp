@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "adio/comm.hpp"
@@ -8,6 +9,8 @@
 #include "adio/survey.hpp"
 
 namespace spanio::adio {
+
+class ViewHandle;
 
 /// Hands requests to MPI-IO as file views.
 class ViewRoute {
@@ -25,6 +28,9 @@ public:
     };
 
     explicit ViewRoute(Target target);
+    ~ViewRoute();
+    ViewRoute(const ViewRoute&) = delete;
+    ViewRoute& operator=(const ViewRoute&) = delete;
 
     /// Collective; throws on all ranks or on none.
     void transfer_all(Direction direction, const Request& request, const Survey& survey, bool atomic, Profile* profile);
@@ -36,6 +42,7 @@ public:
 
 private:
     Target target_;
+    std::unique_ptr<ViewHandle> handle_;  // opened by the first collective transfer
 };
 
 }  // namespace spanio::adio
