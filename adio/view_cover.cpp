@@ -72,8 +72,8 @@ Extent hull_of(std::span<const Extent> extents) {
     return extents.empty() ? Extent{} : Extent{extents.front().begin, extents.back().end};
 }
 
-Cover::Cover(const Request& request, Bytes max_gap, Request::Gaps gaps)
-    : request_{request}, max_gap_{max_gap}, gaps_{gaps}, unseen_{first_offset(request, 0)} {}
+Cover::Cover(const Request& request, Bytes max_gap)
+    : request_{request}, max_gap_{max_gap}, unseen_{first_offset(request, 0)} {}
 
 void Cover::refill() {
     Bytes size = size_of(pending_);
@@ -90,7 +90,6 @@ void Cover::add_window(Extent window) {
     const std::size_t first = pending_.empty() ? 0 : pending_.size() - 1;
     bool ascending = true;
     for (const Part& part : request_.parts_in(window)) {
-        const Extent may_bridge = gaps_ == Request::Gaps::anywhere ? Extent{0, max_offset} : part.guarded;
         const auto add = [&](Run run) {
             const Extent extent{run.offset, run.offset + run.length};
             if (pending_.empty() || extent.begin < pending_.back().begin) {
@@ -99,8 +98,7 @@ void Cover::add_window(Extent window) {
             }
             Bytes& end = pending_.back().end;
             if (extent.begin > end) {
-                if (extent.begin - end > max_gap_ || !may_bridge.contains({end, extent.begin}))
-                    return pending_.push_back(extent);
+                if (extent.begin - end > max_gap_) return pending_.push_back(extent);
                 last_gap_end_ = std::max(last_gap_end_, extent.begin);
             }
             end = std::max(end, extent.end);

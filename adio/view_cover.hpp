@@ -20,8 +20,8 @@ public:
     static constexpr Count max_extents = 65536;
     static constexpr Bytes max_size = 4 * mib;
 
-    /// Extents take in the gaps of up to `max_gap` bytes that `gaps` allows.
-    Cover(const Request& request, Bytes max_gap, Request::Gaps gaps);
+    /// Extents take in the gaps of up to `max_gap` bytes.
+    Cover(const Request& request, Bytes max_gap);
 
     /// Looks ahead until the limits are reached.
     void refill();
@@ -41,7 +41,6 @@ private:
 
     const Request& request_;
     Bytes max_gap_;
-    Request::Gaps gaps_;
     Extents pending_;
     Bytes unseen_;
     Bytes last_gap_end_ = 0;

@@ -53,7 +53,7 @@ public:
           comm_{target.comm},
           handle_{handle},
           outlook_{look_ahead(job, target, handle)},
-          cover_{job.request, bridges_gaps() ? cheap_gap : 0, Request::Gaps::anywhere} {}
+          cover_{job.request, bridges_gaps() ? cheap_gap : 0} {}
 
     void run() {
         if (writing()) failure_.attempt([&] { extend_file(); });

@@ -24,7 +24,7 @@ void ViewRoute::transfer_all(Direction direction, const Request& request, const 
 void ViewRoute::transfer(Direction direction, const Request& request, bool /*atomic*/, Profile* profile) {
     const PhaseTimer timer{profile, &Profile::io_seconds};
     const bool writing = direction == Direction::write;
-    Cover cover{request, writing ? 0 : 4 * kib, Request::Gaps::anywhere};
+    Cover cover{request, writing ? 0 : 4 * kib};
     PackedBytes packed;
     Extents extents;
     for (cover.refill(); cover.first_pending() < max_offset; cover.refill()) {
