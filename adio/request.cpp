@@ -41,14 +41,24 @@ void Request::copy(Direction direction, Extent range, std::byte* image) const {
 }
 
 void Request::for_each_cluster(Bytes max_gap, Gaps gaps, FunctionRef<void(Cluster)> visit) const {
+    const bool anywhere = gaps == Gaps::anywhere;
     ClusterJoiner joiner{visit};
     Extent guarded_before;
-    for (const Part& part : parts_) {
-        const bool anywhere = gaps == Gaps::anywhere;
+    std::vector<Cluster> tangled;  // of parts that interleave, to be put in order
+    for (std::size_t k = 0; k < parts_.size(); ++k) {
+        const Part& part = parts_[k];
         const Bytes inner_gap = anywhere || part.guarded.contains(part.file.offsets()) ? max_gap : 0;
-        Bytes gap = anywhere || guarded_before.end == part.guarded.begin ? inner_gap : 0;
-        part.file.walk_clusters(inner_gap,
-                                [&](Cluster cluster) { joiner.add(cluster, std::exchange(gap, inner_gap)); });
+        const bool meets_next = k + 1 < parts_.size() && begin_of(parts_[k + 1]) < reach_[k];
+        if (meets_next || !tangled.empty()) {
+            part.file.walk_clusters(inner_gap, [&](Cluster cluster) { tangled.push_back(cluster); });
+            if (meets_next) continue;
+            std::ranges::sort(tangled, {}, [](const Cluster& cluster) { return cluster.extent.begin; });
+            for (const Cluster& cluster : std::exchange(tangled, {})) joiner.add(cluster, anywhere ? max_gap : 0);
+        } else {
+            Bytes gap = anywhere || guarded_before.end == part.guarded.begin ? inner_gap : 0;
+            part.file.walk_clusters(inner_gap,
+                                    [&](Cluster cluster) { joiner.add(cluster, std::exchange(gap, inner_gap)); });
+        }
         guarded_before = part.guarded;
     }
     joiner.finish();

@@ -78,6 +78,7 @@ void make_subarray(MPI_Datatype item, [[maybe_unused]] bool large, MPI_Datatype*
 }
 
 void make_darray(MPI_Datatype item, [[maybe_unused]] bool large, MPI_Datatype* made) {
+    if (measure(item).first == 0) item = MPI_INT;  // Open MPI refuses an empty item
     const int rank = pick_int(1, 3);
     const auto sizes = picks(rank, 1, 9);
     auto grid = picks(rank, 1, 3);
