@@ -147,17 +147,22 @@ private:
     Block strided(Block block, Count count, Bytes stride) {
         if (count == 1) return block;
         block = fitted(block);
-        if (count <= INT_MAX)
+        // Open MPI takes a stride of -1 to mean the item's extent, so such a vector is made of pairs.
+        if (stride == -1 && count == 2) return listed({{block, block.moved(stride)}});
+        const Count group = stride == -1 ? 2 : chunk;
+        if (count <= INT_MAX && stride != -1)
             return make({static_cast<int>(count), stride, {static_cast<int>(block.length)}, {block.type}}, block.at);
-        const Block whole = strided(strided(block, chunk, stride), count / chunk, stride * chunk);
-        if (count % chunk == 0) return whole;
-        return listed({{whole, strided(block, count % chunk, stride).moved(round_down(count, chunk) * stride)}});
+        const Block whole = strided(strided(block, group, stride), count / group, stride * group);
+        if (count % group == 0) return whole;
+        return listed({{whole, strided(block, count % group, stride).moved(round_down(count, group) * stride)}});
     }
 
     /// The same bytes, with a length that fits an int.
     Block fitted(Block block) {
         if (block.length <= INT_MAX) return block;
-        const Block whole = strided({block.at, chunk}, block.length / chunk, chunk);
+        // A type of its own, as Open MPI multiplies a dense vector's count and length in an int.
+        const Block one = make({.count = 1, .lengths = {int{chunk}}, .types = {MPI_BYTE}}, block.at);
+        const Block whole = strided(one, block.length / chunk, chunk);
         const Block rest{block.at + round_down(block.length, chunk), block.length % chunk};
         return rest.length == 0 ? whole : listed({{whole, rest}});
     }

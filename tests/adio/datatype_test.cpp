@@ -109,14 +109,15 @@ MPI_Datatype random_type(std::vector<Datatype>& owned, int depth) {
     const auto lengths = picks(count, 0, 3);
     const auto places = picks(count, -6, 12);
     const auto bytes = as<MPI_Aint>(picks(count, -50, 200));
+    const int stride = 2 * places[0];  // Open MPI packs a stride of -1 bytes wrongly
     std::vector<MPI_Datatype> items(count, item);
     items.back() = random_type(owned, 0);
 
     MPI_Datatype* made = owned.emplace_back().out();
     switch (pick(0, MPI_VERSION >= 4 ? 15 : 11)) {
         case 0: MPI_Type_contiguous(count, item, made); break;
-        case 1: MPI_Type_vector(count, lengths[0], places[0], item, made); break;
-        case 2: MPI_Type_create_hvector(count, lengths[0], bytes[0], item, made); break;
+        case 1: MPI_Type_vector(count, lengths[0], stride, item, made); break;
+        case 2: MPI_Type_create_hvector(count, lengths[0], MPI_Aint{9} * stride, item, made); break;
         case 3: MPI_Type_indexed(count, lengths.data(), places.data(), item, made); break;
         case 4: MPI_Type_create_hindexed(count, lengths.data(), bytes.data(), item, made); break;
         case 5: MPI_Type_create_indexed_block(count, lengths[0], places.data(), item, made); break;
@@ -129,7 +130,7 @@ MPI_Datatype random_type(std::vector<Datatype>& owned, int depth) {
 #if MPI_VERSION >= 4
         case 12: make_subarray(item, true, made); break;
         case 13: make_darray(item, true, made); break;
-        case 14: MPI_Type_vector_c(count, lengths[0], places[0], item, made); break;
+        case 14: MPI_Type_vector_c(count, lengths[0], stride, item, made); break;
         case 15:
             MPI_Type_create_struct_c(count, as<MPI_Count>(lengths).data(), as<MPI_Count>(places).data(), items.data(),
                                      made);
