@@ -78,7 +78,6 @@ void make_subarray(MPI_Datatype item, [[maybe_unused]] bool large, MPI_Datatype*
 }
 
 void make_darray(MPI_Datatype item, [[maybe_unused]] bool large, MPI_Datatype* made) {
-    if (measure(item).first == 0) item = MPI_INT;  // Open MPI refuses an empty item
     const int rank = pick_int(1, 3);
     const auto sizes = picks(rank, 1, 9);
     auto grid = picks(rank, 1, 3);
@@ -105,6 +104,7 @@ void make_darray(MPI_Datatype item, [[maybe_unused]] bool large, MPI_Datatype* m
 MPI_Datatype random_type(std::vector<Datatype>& owned, int depth) {
     if (depth == 0) return std::array{MPI_BYTE, MPI_INT, MPI_DOUBLE, MPI_SHORT_INT, MPI_DOUBLE_INT}[pick(0, 4)];
     MPI_Datatype item = random_type(owned, pick_int(0, depth - 1));
+    if (measure(item).first == 0) item = MPI_INT;  // MPI libraries crash on some types of empty items
     const int count = pick_int(1, 4);
     const auto lengths = picks(count, 0, 3);
     const auto places = picks(count, -6, 12);
