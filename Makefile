@@ -13,6 +13,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 
+DEPS_PATH := $(abspath $(or $(DEPS),.deps))
 OWN_DEPS := .deps/conda-meta/history
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
@@ -32,14 +33,16 @@ test: all
 	ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_FLAGS)
 
 install: configure
-	cmake --build "$(BUILD)" --parallel $(JOBS) --target spanio_launcher spanio_adio
+	cmake --build "$(BUILD)" --parallel $(JOBS) --target spanio_adio example_demo
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 clean:
 	rm -rf "$(BUILD)"
 
+# CMake remembers what it found, so it starts afresh when DEPS changes.
 configure: $(if $(DEPS),,$(OWN_DEPS))
-	cmake -S . -B "$(BUILD)" -DCMAKE_PREFIX_PATH="$(abspath $(or $(DEPS),.deps))" \
+	@grep -sqx "CMAKE_PREFIX_PATH:[A-Z]*=$(DEPS_PATH)" "$(BUILD)/CMakeCache.txt" || rm -f "$(BUILD)/CMakeCache.txt"
+	cmake -S . -B "$(BUILD)" -DCMAKE_PREFIX_PATH="$(DEPS_PATH)" \
 	    -DSPANIO_BUILD_TESTS=$(DEVELOP) -DSPANIO_BUILD_BENCHMARKS=$(DEVELOP) $(CMAKE_FLAGS)
 
 $(OWN_DEPS): environment.yml

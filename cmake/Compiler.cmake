@@ -25,5 +25,6 @@ if(SPANIO_SANITIZE)
 endif()
 
 # HDF5 and MPI may come with a newer C++ runtime than the compiler's, as they do in a conda environment. They find it
-# when they are loaded. A variable, so that the checks of the find modules link in the same way.
-string(APPEND CMAKE_EXE_LINKER_FLAGS " -Wl,--allow-shlib-undefined")
+# when they are loaded. The checks of the find modules have to link in the same way.
+set(SPANIO_RUNTIME_LINK_FLAG -Wl,--allow-shlib-undefined)
+string(APPEND CMAKE_EXE_LINKER_FLAGS " ${SPANIO_RUNTIME_LINK_FLAG}")

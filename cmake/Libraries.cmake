@@ -59,19 +59,40 @@ target_link_libraries(spanio PUBLIC spanio_hdf5)
 # HDF5 unloads plugins while it, and MPI, still hold their callbacks.
 target_link_options(spanio PRIVATE LINKER:-z,nodelete)
 
+# spanio_add_stack(<target> <HDF5's soname> <HDF5's version> <MPI's soname>)
+#
+# What the plugins and the launcher know of the libraries that spanio needs. They see their headers and link neither.
+function(spanio_add_stack target hdf5_soname hdf5_version mpi_soname)
+    add_library(${target} STATIC ${PROJECT_SOURCE_DIR}/vfd/plugins/stack.c ${PROJECT_SOURCE_DIR}/vfd/plugins/loader.c)
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_include_directories(${target} SYSTEM PUBLIC ${ParallelHDF5_INCLUDE_DIR} ${MPI_C_INCLUDE_DIRS})
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE SPANIO_SONAME="$<TARGET_SONAME_FILE_NAME:spanio>"
+        SPANIO_HDF5_SONAME="${hdf5_soname}" SPANIO_HDF5_VERSION="${hdf5_version}" SPANIO_MPI_SONAME="${mpi_soname}")
+    target_link_libraries(${target} PUBLIC ${CMAKE_DL_LIBS})
+endfunction()
+
+# spanio_add_plugin(<target> <connector or driver> <stack> <directory>)
+function(spanio_add_plugin target kind stack directory)
+    add_library(${target} MODULE ${PROJECT_SOURCE_DIR}/vfd/plugins/${kind}.c)
+    target_link_libraries(${target} PRIVATE ${stack})
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete)
+    spanio_export_only(${target} plugin)
+    set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${directory})
+endfunction()
+
+spanio_add_stack(spanio_stack ${SPANIO_HDF5_SONAME} ${ParallelHDF5_VERSION} ${SPANIO_MPI_SONAME})
+spanio_add_plugin(spanio_connector connector spanio_stack ${PROJECT_BINARY_DIR}/${SPANIO_PLUGIN_DIR})
+spanio_add_plugin(spanio_driver driver spanio_stack ${PROJECT_BINARY_DIR}/${SPANIO_PLUGIN_DIR})
+
 add_executable(spanio_launcher ${launcher_sources})
 add_executable(spanio::launcher ALIAS spanio_launcher)
-target_include_directories(spanio_launcher PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(spanio_launcher PRIVATE SPANIO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(spanio_launcher PRIVATE spanio_stack)
+target_compile_definitions(spanio_launcher PRIVATE
+    SPANIO_VERSION="${PROJECT_VERSION}" SPANIO_PLUGIN_DIR="${SPANIO_PLUGIN_DIR}")
 set_target_properties(spanio_launcher PROPERTIES
     OUTPUT_NAME spanio EXPORT_NAME launcher RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-foreach(plugin connector driver)
-    add_library(spanio_${plugin} MODULE vfd/plugins/${plugin}.cpp)
-    target_link_libraries(spanio_${plugin} PRIVATE spanio)
-    spanio_export_only(spanio_${plugin} plugin)
-    set_target_properties(spanio_${plugin} PROPERTIES
-        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${SPANIO_PLUGIN_DIR} INSTALL_RPATH $ORIGIN/../..)
-    # Whoever builds the launcher gets all that it needs.
-    add_dependencies(spanio_launcher spanio_${plugin})
-endforeach()
+# Whoever builds the launcher gets all that it loads.
+add_dependencies(spanio_connector spanio)
+add_dependencies(spanio_driver spanio)
+add_dependencies(spanio_launcher spanio_connector spanio_driver)

@@ -8,11 +8,22 @@ set(SPANIO_TEST_SEED 1 CACHE STRING "Seed of the property tests")
 
 execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE mpiexec_version ERROR_QUIET)
 set(SPANIO_TEST_ENVIRONMENT RC_PARAMS=seed=${SPANIO_TEST_SEED})
+if(SPANIO_SANITIZE)
+    list(APPEND SPANIO_TEST_ENVIRONMENT
+         ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+         LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.supp:print_suppressions=0)
+endif()
+
 # Tests run more ranks than a small machine has cores, so a waiting rank must give way.
+set(give_way_source ${PROJECT_SOURCE_DIR}/tests/support/give_way.c)
+add_library(spanio_give_way MODULE ${give_way_source})
+target_compile_options(spanio_give_way PRIVATE -fno-sanitize=all)
+target_link_options(spanio_give_way PRIVATE -fno-sanitize=all)
+target_link_libraries(spanio_give_way PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(spanio_launcher spanio_give_way)
 if(mpiexec_version MATCHES "HYDRA")
     set(SPANIO_CAN_PRETEND_NODES ON)
-    list(APPEND SPANIO_TEST_ENVIRONMENT
-         UCX_TLS=self,sm MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=256)
+    list(APPEND SPANIO_TEST_ENVIRONMENT UCX_TLS=self,sm LD_PRELOAD=$<TARGET_FILE:spanio_give_way>)
 else()
     set(SPANIO_CAN_PRETEND_NODES OFF)
     list(APPEND SPANIO_TEST_ENVIRONMENT
@@ -30,7 +41,9 @@ function(spanio_add_gtest target)
     if(NOT sources)
         return()
     endif()
-    add_executable(${target} ${sources})
+    # Linked as well as preloaded, for those who start the program by hand.
+    add_executable(${target} ${sources} $<$<BOOL:${arg_MPI}>:${give_way_source}>)
+    add_dependencies(${target} spanio_give_way)
     target_link_libraries(${target} PRIVATE
         $<$<NOT:$<BOOL:${arg_MPI}>>:GTest::gtest_main> spanio_test_support ${arg_LIBRARIES})
 endfunction()
@@ -77,5 +90,19 @@ function(spanio_add_mpi_test name)
             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} ${program} ${arg_COMMAND}
             ENVIRONMENT ${arg_ENVIRONMENT} LABELS ${arg_LABELS} TIMEOUT ${arg_TIMEOUT})
         set_property(TEST ${test} PROPERTY PROCESSORS ${ranks})
+    endforeach()
+endfunction()
+
+# spanio_add_script_tests(<name> <script> [ENVIRONMENT ...] [LABELS ...] [TIMEOUT ...])
+#
+# One test, <name>.<case>, for each function test_<case> of a script that uses tests/support/cases.sh.
+function(spanio_add_script_tests name script)
+    cmake_path(ABSOLUTE_PATH script)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+    file(STRINGS ${script} cases REGEX "^test_[a-z0-9_]+\\(\\) {$")
+    list(TRANSFORM cases REPLACE "^test_([a-z0-9_]+).*" "\\1")
+    foreach(case IN LISTS cases)
+        spanio_add_test(${name}.${case} COMMAND bash ${script} ${case} ${ARGN}
+            ENVIRONMENT SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} MPIEXEC=${MPIEXEC_EXECUTABLE})
     endforeach()
 endfunction()

@@ -20,3 +20,15 @@ foreach(source IN LISTS sources)
         spanio_add_mpi_test(example.${name} LAUNCHER COMMAND example_${name} RANKS 2 LABELS example)
     endif()
 endforeach()
+
+# The demo is installed too, and finds the launcher from its own place.
+set(demo_dir libexec/spanio)
+set_target_properties(example_demo PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${demo_dir} INSTALL_RPATH_USE_LINK_PATH ON)
+configure_file(demo.sh ${PROJECT_BINARY_DIR}/${demo_dir}/demo.sh COPYONLY)
+install(TARGETS example_demo DESTINATION ${demo_dir})
+install(PROGRAMS demo.sh DESTINATION ${demo_dir})
+if(PROJECT_IS_TOP_LEVEL)
+    add_custom_target(demo USES_TERMINAL DEPENDS example_demo
+        COMMAND ${CMAKE_COMMAND} -E env MPIEXEC=${MPIEXEC_EXECUTABLE} ${PROJECT_BINARY_DIR}/${demo_dir}/demo.sh)
+endif()
