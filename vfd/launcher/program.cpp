@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cctype>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -51,7 +52,7 @@ std::optional<Linkage> hdf5_in(const std::filesystem::path& file) {
     for (std::string text; std::getline(stream, text, '\0');) {
         found.parallel = found.parallel || text.ends_with(HDF5_PARALLEL_MARK);
         const std::size_t at = text.rfind(mark);
-        if (at != std::string::npos && text.find_first_of("0123456789", at) == at + mark.size())
+        if (at != std::string::npos && std::isdigit(static_cast<unsigned char>(text[at + mark.size()])) != 0)
             found.hdf5_version = text.substr(at + mark.size());
     }
     return found.hdf5_version.empty() ? std::nullopt : std::optional{found};
