@@ -90,7 +90,7 @@ test_doctor() {
     PATH=$BUILD/tests/launcher:$PATH expect 0 "will load spanio" "$spanio" doctor probe
     expect 1 "cannot tell: it is not linked with HDF5" "$spanio" doctor sh
     expect 1 "no such program: absent" "$spanio" doctor absent
-    cp "$BUILD/tests/launcher/probe" '-a $(touch ran)'
+    cp "$BUILD/tests/launcher/probe" './-a $(touch ran)'
     expect 0 "will load spanio" "$spanio" doctor -- '-a $(touch ran)'
     [[ ! -e ran ]]
 }
