@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "adio/layout.hpp"
+#include "driver/hdf5.hpp"
+
+namespace spanio::driver {
+
+/// One number for each axis, the slowest first.
+using Shape = std::vector<hsize_t>;
+
+/// The selected elements of one chunk.
+struct Tile {
+    /// In row-major order of the grid of chunks that covers `Selection::dims`.
+    Count chunk = 0;
+    /// Ascending. Offsets count from the chunk's start, and positions from the start of the transfer's stream.
+    adio::Layout layout;
+};
+
+/// The elements that a dataspace selects, in the order in which HDF5 transfers them. A copy is cheap.
+///
+/// Layouts are remembered by the selection's content, so that asking again for the same elements, or for a translation
+/// of them, gives layouts of the same `identity` at little cost. That is what lets adio reuse its plans.
+class Selection {
+public:
+    /// Throws if the selection, with its offset, leaves the extent.
+    explicit Selection(hid_t space);
+
+    Count count() const;
+    const Shape& dims() const;
+
+    /// The bytes of an array in memory, in order.
+    adio::Layout in_memory(Bytes element_size) const;
+    /// The bytes of a contiguous array in a file, ascending.
+    adio::Layout in_file(Bytes element_size) const;
+    /// The chunks that hold selected elements, by rising number. Edge chunks have the full shape.
+    std::vector<Tile> tiles(const Shape& chunk, Bytes element_size) const;
+};
+
+/// Drops all that is remembered.
+void forget_selections() noexcept;
+
+}  // namespace spanio::driver
