@@ -1,3 +1,6 @@
+# Test code takes longer to optimise than to run. The product that it links keeps its own flags.
+add_compile_options(-Og)
+
 # Helpers for all test programs. An archive, so a program takes only those that it uses, `main` among them.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(spanio_test_support STATIC ${support_sources})
