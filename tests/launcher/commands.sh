@@ -65,7 +65,8 @@ test_plugins_turned_off() {
 }
 
 test_env_quotes_paths() {
-    local odd="$(pwd -P)/it's \$(touch ran) [a] \"b\""
+    local odd
+    odd="$(pwd -P)/it's \$(touch ran) [a] \"b\""
     copy_launcher "$odd"
     export HDF5_PLUGIN_PATH=/filters
     eval "$("$odd/bin/spanio" env)"

@@ -26,7 +26,7 @@ struct Library {
 std::vector<Library> shared_libraries(const std::filesystem::path& program) {
     // The path travels in a variable, so the shell never parses it.
     setenv("SPANIO_EXAMINED", std::filesystem::absolute(program).c_str(), 1);
-    FILE* ldd = popen("LC_ALL=C ldd \"$SPANIO_EXAMINED\" 2>/dev/null", "r");
+    FILE* ldd = popen("LC_ALL=C ldd \"$SPANIO_EXAMINED\" 2>/dev/null", "r");  // NOLINT(bugprone-command-processor)
     if (ldd == nullptr) throw std::system_error{errno, std::generic_category(), "cannot run ldd"};
     std::string listing;
     for (int c = 0; (c = std::fgetc(ldd)) != EOF;) listing += static_cast<char>(c);
