@@ -6,6 +6,7 @@ option(SPANIO_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SPANIO_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark)" ${SPANIO_BUILD_TESTS})
 option(SPANIO_FORCE_LSEEK "Use lseek with read and write even where pread exists" OFF)
 option(SPANIO_USE_LIBDEFLATE "Use libdeflate if it is found" ON)
+option(SPANIO_SLOW_TESTS "Also run the tests that take minutes" OFF)
 option(SPANIO_WERROR "Treat warnings as errors" OFF)
 set(SPANIO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -4,6 +4,7 @@
 #   make test                  build and run the tests
 #   make bench                 build and run the benchmarks
 #   make install PREFIX=DIR    install the launcher, the libraries, the headers and the plugins
+#   make package               put the same in an archive in build/
 #
 # DEPS=PREFIX names an existing parallel HDF5 and MPI. Without it, .deps/ is made from environment.yml.
 
@@ -21,7 +22,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 DEVELOP := $(if $(filter test bench,$(MAKECMDGOALS)),ON,OFF)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all configure demo test bench install clean
+.PHONY: all configure demo test bench install package clean
 
 all: configure
 	cmake --build "$(BUILD)" --parallel $(JOBS)
@@ -32,9 +33,11 @@ demo bench: configure
 test: all
 	ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_FLAGS)
 
-install: configure
-	cmake --build "$(BUILD)" --parallel $(JOBS) --target spanio_adio example_demo
+install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+package: all
+	cmake --build "$(BUILD)" --target package
 
 clean:
 	rm -rf "$(BUILD)"

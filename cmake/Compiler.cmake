@@ -3,6 +3,8 @@
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+# As part of a project that names no build type, spanio should still be fast.
+add_compile_options($<$<CONFIG:>:-O3>)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 20)
@@ -20,7 +22,8 @@ if(SPANIO_WERROR)
     add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>)
 endif()
 if(SPANIO_SANITIZE)
-    add_compile_options(-fsanitize=${SPANIO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_options(-fsanitize=${SPANIO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                        -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=${SPANIO_SANITIZE})
 endif()
 

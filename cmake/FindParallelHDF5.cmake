@@ -1,5 +1,5 @@
 # Finds HDF5's shared C library, and accepts only a parallel one. Gives the target ParallelHDF5::hdf5, and
-# ParallelHDF5_VERSION, ParallelHDF5_INCLUDE_DIR and ParallelHDF5_LIBRARY.
+# ParallelHDF5_VERSION, ParallelHDF5_PREFIX, ParallelHDF5_INCLUDE_DIR and ParallelHDF5_LIBRARY.
 #
 # CMake's own FindHDF5 prefers any HDF5 with a package file to the prefix that the user named, and needs the compiler
 # that h5pcc was made for.
@@ -16,6 +16,8 @@ mark_as_advanced(ParallelHDF5_WRAPPER ParallelHDF5_INCLUDE_DIR ParallelHDF5_LIBR
 set(ParallelHDF5_IS_PARALLEL FALSE)
 set(_hdf5_problem "Found no shared HDF5 library.")
 if(ParallelHDF5_INCLUDE_DIR AND ParallelHDF5_LIBRARY)
+    cmake_path(GET ParallelHDF5_LIBRARY PARENT_PATH _hdf5_library_dir)
+    cmake_path(GET _hdf5_library_dir PARENT_PATH ParallelHDF5_PREFIX)
     file(READ ${ParallelHDF5_INCLUDE_DIR}/H5pubconf.h _hdf5_configuration)
     string(REGEX MATCH "\n#define H5_VERSION \"([0-9.]+)" _ "${_hdf5_configuration}")
     set(ParallelHDF5_VERSION ${CMAKE_MATCH_1})

@@ -1,9 +1,9 @@
 # The ways into spanio, the launcher's commands, and plugins in a program that they were not built for.
 
 add_executable(probe probe.c)
-target_link_libraries(probe PRIVATE spanio_hdf5 ${CMAKE_DL_LIBS})
+target_link_libraries(probe PRIVATE spanio_hdf5 transfer_count)
 add_executable(linked_probe EXCLUDE_FROM_ALL probe.c)
-target_link_libraries(linked_probe PRIVATE spanio ${CMAKE_DL_LIBS})
+target_link_libraries(linked_probe PRIVATE spanio)
 target_compile_definitions(linked_probe PRIVATE LINKED)
 
 add_executable(plugin_paths plugin_paths.c)
@@ -23,4 +23,4 @@ add_foreign_plugins(other_mpi ${SPANIO_HDF5_SONAME} ${ParallelHDF5_VERSION} libm
 spanio_add_script_tests(launcher commands.sh LABELS launcher TIMEOUT 30)
 spanio_add_script_tests(way_in ways_in.sh LABELS launcher TIMEOUT 30)
 spanio_add_script_tests(mismatch mismatch.sh LABELS launcher TIMEOUT 30
-    ENVIRONMENT CC=${CMAKE_C_COMPILER} HDF5_SONAME=${SPANIO_HDF5_SONAME} HDF5_VERSION=${ParallelHDF5_VERSION})
+    ENVIRONMENT HDF5_SONAME=${SPANIO_HDF5_SONAME} HDF5_VERSION=${ParallelHDF5_VERSION})

@@ -4,7 +4,6 @@
 //
 // The argument says how the access list gets its driver. Built with LINKED, it calls H5Pset_fapl_spanio.
 
-#include <dlfcn.h>
 #include <hdf5.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -13,6 +12,9 @@
 
 #ifdef LINKED
 #include <spanio.h>
+#define transfers_by_spanio spanio_transfer_count
+#else
+#include "tests/support/transfer_count.h"
 #endif
 
 enum { count = 1000 };
@@ -20,12 +22,6 @@ enum { count = 1000 };
 static hid_t check(hid_t result) {
     if (result < 0) exit(EXIT_FAILURE);
     return result;
-}
-
-static unsigned long long transfers_by_spanio(void) {
-    void* library = dlopen("libspanio.so.0.1", RTLD_LAZY | RTLD_NOLOAD);
-    unsigned long long (*transfer_count)(void) = library != NULL ? dlsym(library, "spanio_transfer_count") : NULL;
-    return transfer_count != NULL ? transfer_count() : 0;
 }
 
 static herr_t set_driver(hid_t access, const char* how) {

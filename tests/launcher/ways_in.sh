@@ -3,8 +3,6 @@ spanio=$BUILD/bin/spanio
 probe=$BUILD/tests/launcher/probe
 plugins=$BUILD/lib/hdf5/plugin
 
-on_two_ranks() { "$MPIEXEC" -n 2 "$@"; }
-
 test_none() {
     expect 0 "driver mpio, 0 transfers" on_two_ranks "$probe"
     HDF5_PLUGIN_PATH=$plugins expect 0 "driver mpio, 0 transfers" on_two_ranks "$probe"

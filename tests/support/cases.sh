@@ -16,6 +16,15 @@ expect() {
     [[ $output == *"$text"* ]] || fail "$* did not print: $text" "$output"
 }
 
+# skip REASON: for want of an optional tool.
+skip() {
+    [[ -z ${SPANIO_FORBID_SKIPS-} ]] || fail "cannot run: $1"
+    echo "skipped: $1"
+    exit 77
+}
+
+on_two_ranks() { "$MPIEXEC" -n 2 "$@"; }
+
 same() { [[ $1 == "$2" ]] || fail "got: $1" "not: $2"; }
 
 unset HDF5_PLUGIN_PATH HDF5_VOL_CONNECTOR HDF5_PLUGIN_PRELOAD HDF5_DRIVER SPANIO_REPORT
