@@ -19,6 +19,9 @@ struct Tile {
     adio::Layout layout;
 };
 
+class Pattern;
+struct PlacedTiling;
+
 /// The elements that a dataspace selects, in the order in which HDF5 transfers them. A copy is cheap.
 ///
 /// Layouts are remembered by the selection's content, so that asking again for the same elements, or for a translation
@@ -28,8 +31,8 @@ public:
     /// Throws if the selection, with its offset, leaves the extent.
     explicit Selection(hid_t space);
 
-    Count count() const;
-    const Shape& dims() const;
+    Count count() const { return count_; }
+    const Shape& dims() const { return dims_; }
 
     /// The bytes of an array in memory, in order.
     adio::Layout in_memory(Bytes element_size) const;
@@ -37,6 +40,14 @@ public:
     adio::Layout in_file(Bytes element_size) const;
     /// The chunks that hold selected elements, by rising number. Edge chunks have the full shape.
     std::vector<Tile> tiles(const Shape& chunk, Bytes element_size) const;
+
+private:
+    PlacedTiling place(const Shape& chunk, Bytes element_size) const;
+
+    Shape dims_;
+    Count count_ = 0;
+    std::shared_ptr<Pattern> pattern_;  // null where nothing is selected
+    Shape origin_;                      // of the pattern
 };
 
 /// Drops all that is remembered.

@@ -1,0 +1,51 @@
+#include "driver/selection.hpp"
+
+#include "driver/selection_reader.hpp"
+
+namespace spanio::driver {
+
+Selection::Selection(hid_t space) {
+    std::array<hsize_t, H5S_MAX_RANK> dims;  // NOLINT(*-member-init): HDF5 fills it
+    const int rank = checked(H5Sget_simple_extent_dims(space, dims.data(), nullptr), "H5Sget_simple_extent_dims");
+    dims_.assign(dims.begin(), dims.begin() + rank);
+    const hssize_t count = H5Sget_select_npoints(space);
+    if (count < 0) throw Error{"the selection is unlimited, or has too many elements"};
+    count_ = adio::checked_size(count);
+    if (count_ == 0) return;
+    for (const hsize_t length : dims_) adio::checked_size(length);
+    PlacedPattern placed = read_pattern(space, dims_, count_);
+    pattern_ = std::move(placed.pattern);
+    origin_ = std::move(placed.origin);
+}
+
+PlacedTiling Selection::place(const Shape& chunk, Bytes element_size) const {
+    adio::checked_product(count_, element_size);
+    return place_tiling(dims_, chunk, element_size, origin_, pattern_->size());
+}
+
+adio::Layout Selection::in_memory(Bytes element_size) const {
+    if (count_ == 0) return {};
+    const PlacedTiling placed = place(dims_, element_size);
+    return pattern_->in_order(placed.tiling).shifted({placed.offset, 0});
+}
+
+adio::Layout Selection::in_file(Bytes element_size) const {
+    if (count_ == 0) return {};
+    const PlacedTiling placed = place(dims_, element_size);
+    return pattern_->tiles(placed.tiling).front().layout.shifted({placed.offset, 0});
+}
+
+std::vector<Tile> Selection::tiles(const Shape& chunk, Bytes element_size) const {
+    if (count_ == 0) return {};
+    const PlacedTiling placed = place(chunk, element_size);
+    const std::vector<Tile>& unplaced = pattern_->tiles(placed.tiling);
+    std::vector<Tile> tiles;
+    tiles.reserve(unplaced.size());
+    for (const Tile& tile : unplaced)
+        tiles.push_back({placed.first_chunk + tile.chunk, tile.layout.shifted({placed.offset, 0})});
+    return tiles;
+}
+
+void forget_selections() noexcept { PatternCache::instance().clear(); }
+
+}  // namespace spanio::driver

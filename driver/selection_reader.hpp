@@ -1,0 +1,16 @@
+#pragma once
+
+#include "driver/pattern.hpp"
+
+namespace spanio::driver {
+
+/// A pattern, and where in its array it lies.
+struct PlacedPattern {
+    std::shared_ptr<Pattern> pattern;
+    Shape origin;
+};
+
+/// The pattern that `space` selects, from the cache if it is there. `elements` is the selection's count, above 0.
+PlacedPattern read_pattern(hid_t space, const Shape& dims, Count elements);
+
+}  // namespace spanio::driver
