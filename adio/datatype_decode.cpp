@@ -5,6 +5,12 @@
 namespace spanio::adio {
 namespace {
 
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+constexpr int unnamed_pair = MPI_COMBINER_VALUE_INDEX;
+#else
+constexpr int unnamed_pair = -1;
+#endif
+
 /// How a type was made, and how many arguments of each kind that took.
 struct Envelope {
     int combiner = MPI_COMBINER_NAMED;
@@ -24,7 +30,7 @@ struct Envelope {
     }
 
     bool predefined() const {
-        return combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_REAL ||
+        return combiner == MPI_COMBINER_NAMED || combiner == unnamed_pair || combiner == MPI_COMBINER_F90_REAL ||
                combiner == MPI_COMBINER_F90_COMPLEX || combiner == MPI_COMBINER_F90_INTEGER;
     }
 };
@@ -193,14 +199,16 @@ Layout decode_derived(int combiner, Arguments& arguments, std::span<const Item> 
     }
 }
 
-Layout decode_predefined(MPI_Datatype type) {
+Layout decode_predefined(MPI_Datatype type, const Envelope& envelope) {
     MPI_Count size = 0;
     MPI_Count lower_bound = 0;
     MPI_Count span = 0;
     check_mpi(MPI_Type_size_x(type, &size), "MPI_Type_size_x");
     check_mpi(MPI_Type_get_true_extent_x(type, &lower_bound, &span), "MPI_Type_get_true_extent_x");
     if (size == 0 || size == span) return Layout::contiguous(size);
-    constexpr Bytes index = sizeof(int);  // only pairs of a value and an index, such as MPI_SHORT_INT, have a gap
+    // Only pairs of a value and an index, such as MPI_SHORT_INT, have a gap.
+    const Bytes index =
+        to_layout(envelope.combiner == unnamed_pair ? Arguments{type, envelope}.types().back() : MPI_INT).size();
     return Layout::of_extents(std::vector<Extent>{{0, size - index}, {span - index, span}});
 }
 
@@ -218,7 +226,7 @@ public:
 private:
     Layout layout_of(MPI_Datatype type) {
         const Envelope envelope{type};
-        if (envelope.predefined()) return decode_predefined(type);
+        if (envelope.predefined()) return decode_predefined(type, envelope);
         Arguments arguments{type, envelope};
         for (MPI_Datatype part : arguments.types())
             if (!Envelope{part}.predefined()) held_.emplace_back(part);

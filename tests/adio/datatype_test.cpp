@@ -189,6 +189,43 @@ TEST(Datatype, FindsStridedStretchesAndSharesEqualOnes) {
     EXPECT_LT(decoded.memory_use(), 4 * kib);
 }
 
+/// The types that a derived type is made of.
+std::vector<Datatype> parts_of(MPI_Datatype type) {
+    int integers = 0;
+    int addresses = 0;
+    int count = 0;
+    int combiner = 0;
+    MPI_Type_get_envelope(type, &integers, &addresses, &count, &combiner);
+    std::vector<MPI_Datatype> parts(count);
+    MPI_Type_get_contents(type, integers, addresses, count, std::vector<int>(integers).data(),
+                          std::vector<MPI_Aint>(addresses).data(), parts.data());
+    return {parts.begin(), parts.end()};
+}
+
+TEST(Datatype, FollowsTheSpanTree) {
+    const Layout row = Layout::of_extents(std::vector<Extent>{{0, 4}, {8, 10}, {20, 24}});
+    const Layout rows{Layout::List{row.repeated(5, 32), row.repeated(9, 32).shifted({640, 5 * row.size()})}};
+    const Datatype type = to_datatype(rows);
+    ASSERT_EQ(combiner_of(type.get()), MPI_COMBINER_STRUCT);
+    for (const Datatype& span : parts_of(type.get())) {
+        ASSERT_EQ(combiner_of(span.get()), MPI_COMBINER_HVECTOR);
+        EXPECT_EQ(combiner_of(parts_of(span.get()).front().get()), MPI_COMBINER_HINDEXED);
+    }
+}
+
+TEST(Datatype, DecodesPredefinedTypes) {
+    std::vector<MPI_Datatype> types{MPI_PACKED, MPI_C_DOUBLE_COMPLEX, MPI_2INT, MPI_LONG_INT, MPI_FLOAT_INT};
+    MPI_Type_create_f90_integer(9, &types.emplace_back());
+    MPI_Type_create_f90_real(15, MPI_UNDEFINED, &types.emplace_back());
+    MPI_Type_create_f90_complex(6, MPI_UNDEFINED, &types.emplace_back());
+    for (MPI_Datatype type : types) {
+        Datatype nested;
+        MPI_Type_vector(2, 2, 3, type, nested.out());
+        MPI_Type_commit(nested.out());
+        EXPECT_EQ(test::offsets_of(to_layout(nested.get(), 2)), packed_offsets(nested.get(), 2));
+    }
+}
+
 void expect_same_outline(const Layout& layout) {
     const Datatype type = to_datatype(layout);
     EXPECT_EQ(measure(type.get()), std::pair(layout.size(), layout.offsets()));
@@ -219,6 +256,19 @@ TEST(Datatype, KeepsHugeArraysCompact) {
     MPI_Type_create_subarray(3, sizes.data(), blocks.data(), starts.data(), MPI_ORDER_C, MPI_INT, face.out());
     const Layout layout = to_layout(face.get());
     EXPECT_EQ(measure(face.get()), std::pair(layout.size(), layout.offsets()));
+    expect_same_outline(layout);
+}
+
+TEST(Datatype, KeepsHugeCyclicArraysCompact) {
+    const std::array sizes{1 << 28, (1 << 28) + 5};
+    const std::array<int, 2> ways{MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_CYCLIC};
+    const std::array blocks{1, 4};
+    const std::array grid{2, 2};
+    Datatype share;
+    MPI_Type_create_darray(4, 3, 2, sizes.data(), ways.data(), blocks.data(), grid.data(), MPI_ORDER_C, MPI_INT,
+                           share.out());
+    const Layout layout = to_layout(share.get());
+    EXPECT_EQ(measure(share.get()), std::pair(layout.size(), layout.offsets()));
     expect_same_outline(layout);
 }
 
