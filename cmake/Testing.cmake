@@ -9,9 +9,11 @@ set(SPANIO_TEST_SEED 1 CACHE STRING "Seed of the property tests")
 execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE mpiexec_version ERROR_QUIET)
 set(SPANIO_TEST_ENVIRONMENT RC_PARAMS=seed=${SPANIO_TEST_SEED})
 if(SPANIO_SANITIZE)
+    set(suppress suppressions=${PROJECT_SOURCE_DIR}/tests/support)
     list(APPEND SPANIO_TEST_ENVIRONMENT
-         ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
-         LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.supp:print_suppressions=0)
+         ASAN_OPTIONS=${suppress}/address.supp:verify_asan_link_order=0:allocator_may_return_null=1
+         LSAN_OPTIONS=${suppress}/leaks.supp:print_suppressions=0
+         UBSAN_OPTIONS=print_stacktrace=1)
 endif()
 
 # Tests run more ranks than a small machine has cores, so a waiting rank must give way.
