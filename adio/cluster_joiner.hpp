@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "adio/layout.hpp"
 
 namespace spanio::adio {

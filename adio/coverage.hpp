@@ -1,0 +1,81 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "adio/request.hpp"
+
+namespace spanio::adio {
+
+/// A window cut into cells of 2^`cell_bits` bytes, such that every run of a transfer covers whole cells.
+struct Grid {
+    static constexpr Count cells_in_word = 64;
+    static Count words_for(Count cells) { return divide_up(cells, cells_in_word); }
+
+    Count words() const { return words_for(window.size() >> cell_bits); }
+
+    Extent window;
+    int cell_bits = 0;
+};
+
+/// `count` equal words of a `Mask`, from the word `index` on.
+struct Pattern {
+    std::uint32_t index;
+    std::uint32_t count;
+    std::uint64_t bits;
+};
+
+/// The cells of a window that hold data. Its size follows neither a sparse window's cells nor a dense one's runs.
+struct Coverage {
+    Grid grid;
+    std::span<const Pattern> patterns;
+
+    Bytes size() const;
+    /// Without the patterns that lie wholly outside `range`.
+    Coverage near(Extent range) const;
+
+    /// In order. Runs that follow each other directly may come separately.
+    template <std::invocable<Extent> Visit>
+    void for_each_run(Visit visit) const {
+        const Grid cells = grid;  // a local copy stays in registers while `visit` writes bytes
+        const auto visit_cells = [&](Count first, Count end) {
+            visit(Extent{first << cells.cell_bits, end << cells.cell_bits}.shifted(cells.window.begin));
+        };
+        for (const Pattern pattern : patterns) {
+            const Count first = pattern.index * Grid::cells_in_word;
+            const Count end = first + pattern.count * Grid::cells_in_word;
+            if (~pattern.bits == 0) {
+                visit_cells(first, end);
+                continue;
+            }
+            for (Count word = first; word < end; word += Grid::cells_in_word) {
+                for (std::uint64_t bits = pattern.bits; bits != 0; bits &= bits - 1) {
+                    const int low = std::countr_zero(bits);
+                    bits += std::uint64_t{1} << low;  // the carry lands just past the run
+                    visit_cells(word + low, word + std::countr_zero(bits));
+                }
+            }
+        }
+    }
+
+    /// Moves the covered bytes from `packed` to their places in the window's `image` for a write, and back for a read.
+    void copy(Direction direction, std::byte* image, std::byte* packed) const;
+};
+
+/// One bit for each cell of a window, in memory that it borrows.
+class Mask {
+public:
+    Mask(Grid grid, std::uint64_t* words) : grid_{grid}, words_{words, static_cast<std::size_t>(grid.words())} {}
+
+    void clear() { std::ranges::fill(words_, 0); }
+    void add(const Request& request);
+    void add(const Coverage& coverage);
+    /// `room` takes one pattern for each word at the most.
+    Coverage compress(Pattern* room) const;
+
+private:
+    Grid grid_;
+    std::span<std::uint64_t> words_;
+};
+
+}  // namespace spanio::adio

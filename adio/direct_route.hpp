@@ -1,0 +1,40 @@
+#pragma once
+
+#include "adio/memory.hpp"
+#include "adio/posix_storage.hpp"
+#include "adio/profile.hpp"
+#include "adio/request.hpp"
+#include "adio/tuning.hpp"
+
+namespace spanio::adio {
+
+/// Moves one rank's bytes by itself: long runs in place, and short ones through a window that stays in the cache.
+class DirectRoute {
+public:
+    struct Call {
+        Direction direction;
+        const Request& request;
+        /// The gaps that may be moved along with the bytes.
+        Request::Gaps gaps;
+        /// Given while any rank may write gaps back. It then holds them alone, and all other writes keep out of its
+        /// way.
+        const PosixStorage* locks;
+        Profile* profile;
+    };
+
+    /// Borrows both.
+    DirectRoute(Storage& storage, const Tuning& tuning) : storage_{storage}, tuning_{tuning} {}
+
+    void transfer(const Call& call);
+
+private:
+    void move_in_place(const Call& call, Extent range);
+    void move_staged(const Call& call, Cluster window);
+
+    Storage& storage_;
+    const Tuning& tuning_;
+    Memory window_;
+    std::vector<iovec> pieces_;
+};
+
+}  // namespace spanio::adio

@@ -1,0 +1,34 @@
+#include "adio/mpi_storage.hpp"
+
+#include "adio/comm.hpp"
+
+namespace spanio::adio {
+
+void MpiStorage::move(Direction direction, Extent extent, std::byte* data) {
+    while (!extent.empty()) {
+        const auto count = static_cast<int>(std::min(extent.size(), max_call_size));
+        MPI_Status status;
+        if (direction == Direction::write)
+            check_mpi(MPI_File_write_at(file_, extent.begin, data, count, MPI_BYTE, &status), "MPI_File_write_at");
+        else
+            check_mpi(MPI_File_read_at(file_, extent.begin, data, count, MPI_BYTE, &status), "MPI_File_read_at");
+        int moved = 0;
+        check_mpi(MPI_Get_count(&status, MPI_BYTE, &moved), "MPI_Get_count");
+        if (moved <= 0) break;
+        extent.begin += moved;
+        data += moved;
+    }
+    if (extent.empty()) return;
+    // Some MPI libraries report a failure only by a short count.
+    if (direction == Direction::write || extent.begin < size())
+        throw Error{"MPI-IO moved nothing at byte " + std::to_string(extent.begin)};
+    std::fill_n(data, extent.size(), std::byte{0});
+}
+
+Bytes MpiStorage::size() {
+    MPI_Offset size = 0;
+    check_mpi(MPI_File_get_size(file_, &size), "MPI_File_get_size");
+    return size;
+}
+
+}  // namespace spanio::adio

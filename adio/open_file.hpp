@@ -1,0 +1,52 @@
+#pragma once
+
+#include "adio/file.hpp"
+#include "adio/mpi_file.hpp"
+#include "adio/mpi_storage.hpp"
+#include "adio/posix_storage.hpp"
+#include "adio/tuning.hpp"
+
+namespace spanio::adio {
+
+/// The handles of a shared file, and what the ranks have agreed on about it. The calls that `File` describes as
+/// collective are so here too.
+class OpenFile {
+public:
+    OpenFile(Comm comm, const std::string& name, Mode mode, MPI_Info info, const Options& options);
+
+    const Comm& comm() const { return comm_; }
+    const FileName& name() const { return name_; }
+    bool writable() const { return writable_; }
+    const Tuning& tuning() const { return tuning_; }
+    MPI_File mpi_file() const { return mpi_.get(); }
+    MPI_Info given_hints() const { return given_.get(); }
+    MPI_Info hints_in_effect() const { return in_effect_.get(); }
+    Bytes size_at_open() const { return size_at_open_; }
+
+    Storage& storage();
+    /// Where writes have to lock.
+    const PosixStorage* locks() const { return tuning_.sieves_writes() ? &*posix_ : nullptr; }
+
+    Bytes size();
+    void resize(Bytes size);
+    /// Both add to `failure`, and leave it to the caller to make the ranks agree.
+    void sync(Failure& failure);
+    void close(Failure& failure);
+
+private:
+    void tune(MPI_Info info, const Options& options);
+    void open_descriptor();
+
+    Comm comm_;
+    FileName name_;
+    bool writable_;
+    Info given_;
+    Info in_effect_;
+    MpiFile mpi_;
+    std::optional<MpiStorage> mpi_storage_;
+    std::optional<PosixStorage> posix_;
+    Tuning tuning_;
+    Bytes size_at_open_ = 0;
+};
+
+}  // namespace spanio::adio

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+
+#include "adio/coverage.hpp"
+
+namespace spanio::adio {
+
+/// Where the ranks of a node meet for one window: an image of it and a mask, in memory that they share.
+///
+/// The host opens the slot for a ticket, each rank visits once, and the host closes it when all have left.
+class Slot {
+public:
+    using Ticket = std::uint64_t;
+
+    static Bytes size_for(Bytes window) { return image_offset(window) + round_up(window, cache_line); }
+    /// `memory` starts out zeroed.
+    Slot(std::byte* memory, Bytes window)
+        : state_{reinterpret_cast<State*>(memory)}, image_{memory + image_offset(window)} {}
+
+    std::byte* image() const { return image_; }
+    Mask mask(Grid grid) const { return {grid, reinterpret_cast<std::uint64_t*>(state_ + 1)}; }
+
+    void open(Ticket ticket) const {
+        state_->left.store(0, std::memory_order_relaxed);
+        state_->ticket.store(ticket + 1, std::memory_order_release);
+    }
+    bool is_open_for(Ticket ticket) const { return state_->ticket.load(std::memory_order_acquire) == ticket + 1; }
+    void leave() const { state_->left.fetch_add(1, std::memory_order_release); }
+    /// Closes the slot if all `visitors` have left.
+    bool try_close(int visitors) const {
+        if (state_->left.load(std::memory_order_acquire) < visitors) return false;
+        state_->ticket.store(0, std::memory_order_relaxed);
+        return true;
+    }
+
+    /// Adds to the mask unless another rank is doing so.
+    bool try_add(const Coverage& coverage) const {
+        if (state_->adding.exchange(true, std::memory_order_acquire)) return false;
+        mask(coverage.grid).add(coverage);
+        state_->adding.store(false, std::memory_order_release);
+        return true;
+    }
+
+    /// A rank failed to put its bytes in the image, which must therefore go nowhere.
+    bool spoiled() const { return state_->spoiled.load(std::memory_order_relaxed); }
+    void set_spoiled(bool spoiled) const { state_->spoiled.store(spoiled, std::memory_order_relaxed); }
+
+private:
+    static constexpr Bytes cache_line = 64;
+    struct alignas(cache_line) State {
+        std::atomic<Ticket> ticket;
+        std::atomic<int> left;
+        std::atomic<bool> adding;
+        std::atomic<bool> spoiled;
+    };
+    static_assert(std::atomic<Ticket>::is_always_lock_free, "processes share these atomics");
+
+    static Bytes image_offset(Bytes window) {
+        return round_up(Bytes{sizeof(State)} + Grid::words_for(window) * Bytes{sizeof(std::uint64_t)}, cache_line);
+    }
+
+    State* state_;
+    std::byte* image_;
+};
+
+}  // namespace spanio::adio

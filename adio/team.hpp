@@ -1,0 +1,45 @@
+#pragma once
+
+#include "adio/memory.hpp"
+#include "adio/message.hpp"
+#include "adio/slot.hpp"
+#include "adio/topology.hpp"
+
+namespace spanio::adio {
+
+/// The ranks of one node, with the memory that the two-phase route works in. Where they cannot share memory, each is
+/// a node of its own.
+class Team {
+public:
+    /// Collective; borrows `all`.
+    Team(const Comm& all, Bytes window, bool share_memory);
+
+    const Comm& all() const { return all_; }
+    const Comm& node() const { return node_; }
+    /// The first rank of each node; null elsewhere, and where there is one node.
+    const Comm& leaders() const { return leaders_; }
+    const Topology& topology() const { return *topology_; }
+
+    /// `host` is a rank of `all` on this node.
+    Slot slot(int host, int lane) const;
+
+    /// This rank's own: one message for each lane, two for passing use, and a mask.
+    Message message(int lane) const;
+    Message visitor_message() const { return message(-1); }
+    Message spare_message() const { return message(-2); }
+    Mask visitor_mask(Grid grid) const { return {grid, reinterpret_cast<std::uint64_t*>(private_.data())}; }
+
+private:
+    void join(Comm node);
+
+    const Comm& all_;
+    Bytes window_;
+    Comm node_;
+    Comm leaders_;
+    int lanes_ = 0;
+    std::optional<Topology> topology_;
+    Memory shared_;
+    Memory private_;
+};
+
+}  // namespace spanio::adio
