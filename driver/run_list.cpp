@@ -60,6 +60,17 @@ Layout sort_in_slices(std::span<const Span> runs, Bytes element_size) {
 
 }  // namespace
 
+Count RunList::elements() const {
+    Count sum = 0;
+    for (const Span& run : runs) sum = adio::checked_sum(sum, run.length);
+    return sum;
+}
+
+bool RunList::ascends() const {
+    const auto steps_back = [](const Span& a, const Span& b) { return b.start < a.end(); };
+    return std::ranges::adjacent_find(runs, steps_back) == runs.end();
+}
+
 Layout RunList::in_order(Bytes element_size) const {
     Layout::Runs bytes;
     bytes.reserve(runs.size());
@@ -76,9 +87,7 @@ std::vector<Tile> RunList::tiles(const Tiling& tiling) const {
         return axis.pitch / tiling.element_size == pitch;
     };
     if (tiling.chunks > 1 || !std::ranges::equal(pitches, tiling.axes, same_pitch)) return split(runs, pitches, tiling);
-    const auto steps_back = [](const Span& a, const Span& b) { return b.start < a.end(); };
-    if (std::ranges::adjacent_find(runs, steps_back) == runs.end()) return {{0, in_order(tiling.element_size)}};
-    return {{0, sort_in_slices(runs, tiling.element_size)}};
+    return {{0, ascends() ? in_order(tiling.element_size) : sort_in_slices(runs, tiling.element_size)}};
 }
 
 std::vector<Count> row_major_pitches(const Shape& dims) {

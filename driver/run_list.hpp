@@ -17,6 +17,10 @@ struct RunList {
             runs.push_back(run);
     }
 
+    Count elements() const;
+    /// Each run lies beyond the one before it.
+    bool ascends() const;
+
     adio::Layout in_order(Bytes element_size) const;
     std::vector<Tile> tiles(const Tiling& tiling) const;
     Bytes memory_use() const { return static_cast<Bytes>(runs.capacity() * sizeof(Span)); }

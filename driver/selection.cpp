@@ -4,10 +4,13 @@
 
 namespace spanio::driver {
 
-Selection::Selection(hid_t space) {
+Shape dims_of(hid_t space) {
     std::array<hsize_t, H5S_MAX_RANK> dims;  // NOLINT(*-member-init): HDF5 fills it
     const int rank = checked(H5Sget_simple_extent_dims(space, dims.data(), nullptr), "H5Sget_simple_extent_dims");
-    dims_.assign(dims.begin(), dims.begin() + rank);
+    return {dims.begin(), dims.begin() + rank};
+}
+
+Selection::Selection(hid_t space) : dims_{dims_of(space)} {
     const hssize_t count = H5Sget_select_npoints(space);
     if (count < 0) throw Error{"the selection is unlimited, or has too many elements"};
     count_ = adio::checked_size(count);

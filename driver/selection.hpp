@@ -11,6 +11,8 @@ namespace spanio::driver {
 /// One number for each axis, the slowest first.
 using Shape = std::vector<hsize_t>;
 
+Shape dims_of(hid_t space);
+
 /// The selected elements of one chunk.
 struct Tile {
     /// In row-major order of the grid of chunks that covers `Selection::dims`.

@@ -103,12 +103,15 @@ public:
     Reader(hid_t space, const Shape& dims, Count elements)
         : space_{space}, dims_{dims}, elements_{elements}, origin_(dims.size()), size_{dims} {}
 
+    /// Gives no pattern if HDF5's description of a regular hyperslab is at odds with its count.
     PlacedPattern read() && {
         const H5S_sel_type type = checked(H5Sget_select_type(space_), "H5Sget_select_type");
         if (type != H5S_SEL_ALL) read_bounds();
         fingerprint_.add(elements_);
         for (const hsize_t length : size_) fingerprint_.add(length);
-        std::shared_ptr<Pattern> pattern = type == H5S_SEL_POINTS ? read_points() : read_hyperslab();
+        std::shared_ptr<Pattern> pattern = type == H5S_SEL_ALL      ? read_all()
+                                           : type == H5S_SEL_POINTS ? read_points()
+                                                                    : read_hyperslab();
         return {std::move(pattern), std::move(origin_)};
     }
 
@@ -125,13 +128,6 @@ private:
 
     [[noreturn]] static void throw_outside() {
         throw Error{"the selection, with its offset, is not within the extent of its dataspace"};
-    }
-
-    bool fills_bounds() const {
-        hsize_t volume = 1;
-        for (const hsize_t length : size_)
-            if (__builtin_mul_overflow(volume, length, &volume)) return false;
-        return std::cmp_equal(volume, elements_);
     }
 
     template <class Form>
@@ -166,18 +162,17 @@ private:
 
         list.runs.reserve(elements_);
         for (runs.rewind(); !runs.done();) list.add(runs.next());
-        if (list.runs.size() < list.runs.capacity() / 2) list.runs.shrink_to_fit();
+        release_spare(list.runs);
         return cache_.add(fingerprint_.value(), std::move(list), size_);
     }
 
     std::shared_ptr<Pattern> read_hyperslab() {
-        if (fills_bounds()) return read_box();
         if (checked(H5Sis_regular_hyperslab(space_), "H5Sis_regular_hyperslab") > 0) return read_lattice();
         BlockStream blocks{space_, rank(), elements_};
         return blocks.pays() ? read_blocks(blocks) : read_rows();
     }
 
-    std::shared_ptr<Pattern> read_box() {
+    std::shared_ptr<Pattern> read_all() {
         Lattice box{std::vector<Lattice::Axis>(rank())};
         for (std::size_t axis = 0; axis < rank(); ++axis)
             box.axes[axis].block = box.axes[axis].stride = static_cast<Count>(size_[axis]);
@@ -189,13 +184,18 @@ private:
         checked(H5Sget_regular_hyperslab(space_, nullptr, stride.data(), count.data(), block.data()),
                 "H5Sget_regular_hyperslab");
         Lattice lattice{std::vector<Lattice::Axis>(rank())};
+        Count elements = 1;
         for (std::size_t k = 0; k < rank(); ++k) {
-            Lattice::Axis& axis = lattice.axes[k];
-            axis = {static_cast<Count>(block[k]), static_cast<Count>(count[k]), static_cast<Count>(stride[k])};
-            if (axis.count == 1 || axis.stride == axis.block)
-                axis = {axis.count * axis.block, 1, axis.count * axis.block};
-            fingerprint_.add(axis.block, axis.stride);
+            const auto indices = static_cast<Count>(count[k] * block[k]);
+            if (count[k] == 1 || stride[k] == block[k])
+                lattice.axes[k] = {.block = indices, .stride = indices};
+            else
+                lattice.axes[k] = {static_cast<Count>(block[k]), static_cast<Count>(count[k]),
+                                   static_cast<Count>(stride[k])};
+            fingerprint_.add(lattice.axes[k].block);
+            elements = adio::checked_product(elements, indices);
         }
+        if (elements != elements_) return nullptr;
         return find_or_add(std::move(lattice));
     }
 
@@ -235,7 +235,21 @@ private:
 }  // namespace
 
 PlacedPattern read_pattern(hid_t space, const Shape& dims, Count elements) {
-    return Reader{space, dims, elements}.read();
+    if (PlacedPattern placed = Reader{space, dims, elements}.read(); placed.pattern != nullptr) return placed;
+    const Id copy{H5Scopy(space), "H5Scopy"};
+    drop_regular_form(copy.get());
+    if (PlacedPattern placed = Reader{copy.get(), dims, elements}.read(); placed.pattern != nullptr) return placed;
+    throw Error{"HDF5 describes the selection with another number of elements than it counts"};
+}
+
+void drop_regular_form(hid_t space) {
+    // Taking away an element that no array has changes nothing else.
+    Coordinates nowhere{};
+    Coordinates ones{};
+    nowhere.fill(2 * adio::max_offset);
+    ones.fill(1);
+    checked(H5Sselect_hyperslab(space, H5S_SELECT_NOTB, nowhere.data(), nullptr, ones.data(), nullptr),
+            "H5Sselect_hyperslab");
 }
 
 }  // namespace spanio::driver

@@ -100,8 +100,7 @@ void SpanTree::Builder::close_below(std::size_t axis) {
 SpanTree SpanTree::Builder::finish() && {
     close_below(0);
     close_node(0);
-    std::vector<Span>& leaves = tree_.levels_.back().spans;
-    if (leaves.size() < leaves.capacity() / 2) leaves.shrink_to_fit();
+    release_spare(tree_.levels_.back().spans);
     return std::move(tree_);
 }
 

@@ -16,6 +16,11 @@ struct Span {
     bool operator==(const Span&) const = default;
 };
 
+/// For a list that was reserved by an upper bound. Pages that were never touched are not worth a copy.
+inline void release_spare(std::vector<Span>& spans) {
+    if (spans.size() < spans.capacity() / 2) spans.shrink_to_fit();
+}
+
 /// How a grid of chunks cuts a box. It says nothing of where the box lies, so equal tilings give equal tiles.
 /// A contiguous array is a grid of one chunk.
 struct Tiling {

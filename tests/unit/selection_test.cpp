@@ -5,9 +5,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include <numeric>
 #include <set>
 
+#include "driver/selection_reader.hpp"
 #include "tests/support/random_layout.hpp"
 
 namespace spanio::driver {
@@ -85,8 +85,11 @@ Id random_space() {
     } else {
         select_random_lattice(space, dims, H5S_SELECT_SET);
         constexpr std::array ways{H5S_SELECT_OR, H5S_SELECT_OR, H5S_SELECT_OR, H5S_SELECT_XOR, H5S_SELECT_NOTB};
-        for (Count more = kind <= 5 ? 0 : pick(1, 6); more > 0; --more)
+        for (Count more = kind <= 5 ? 0 : pick(1, 6); more > 0; --more) {
             select_random_lattice(space, dims, ways.at(pick(0, ways.size() - 1)));
+            // With a wrong regular form, the iterator is no oracle.
+            drop_regular_form(space.get());
+        }
     }
     if (pick(0, 1) == 0) move_at_random(space, dims);
     return space;
@@ -218,6 +221,14 @@ TEST(Selection, TakesScalarNullAndEmptySpaces) {
         EXPECT_TRUE(selection.in_file(4).empty() && selection.in_memory(4).empty());
         EXPECT_TRUE(selection.tiles(Shape(selection.dims().size(), 2), 4).empty());
     }
+}
+
+TEST(Selection, KeepsTheBlocksThatHdf5sRegularFormLoses) {
+    const Id space = simple({10});
+    select_box(space, H5S_SELECT_SET, {2}, {1});
+    H5Sselect_hyperslab(space.get(), H5S_SELECT_OR, Shape{0}.data(), Shape{2}.data(), Shape{3}.data(), nullptr);
+    set_offset(space, {1});
+    EXPECT_EQ(places_of({{0, Selection{space.get()}.in_file(1)}}, 1), (Places{{0, 1, 0}, {0, 3, 1}, {0, 5, 2}}));
 }
 
 TEST(Selection, TakesThirtyTwoAxes) {
