@@ -5,10 +5,6 @@ set(SPANIO_PLUGIN_DIR lib/hdf5/plugin)
 file(GLOB adio_sources CONFIGURE_DEPENDS adio/*.cpp)
 file(GLOB core_sources CONFIGURE_DEPENDS driver/*.cpp vfd/*.cpp)
 file(GLOB launcher_sources CONFIGURE_DEPENDS vfd/launcher/*.cpp)
-if(NOT core_sources)
-    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-    set(core_sources ${PROJECT_BINARY_DIR}/empty.cpp)
-endif()
 
 # Each source is compiled once, into an archive that tests and benchmarks link to reach the internals.
 add_library(spanio_adio_internal STATIC ${adio_sources})
@@ -86,7 +82,8 @@ spanio_add_plugin(spanio_driver driver spanio_stack ${PROJECT_BINARY_DIR}/${SPAN
 
 add_executable(spanio_launcher ${launcher_sources})
 add_executable(spanio::launcher ALIAS spanio_launcher)
-target_link_libraries(spanio_launcher PRIVATE spanio_stack)
+# adio's bare archive, without MPI: the launcher has to start where MPI's libraries cannot be found.
+target_link_libraries(spanio_launcher PRIVATE spanio_stack $<TARGET_FILE:spanio_adio_internal>)
 target_compile_definitions(spanio_launcher PRIVATE
     SPANIO_VERSION="${PROJECT_VERSION}" SPANIO_PLUGIN_DIR="${SPANIO_PLUGIN_DIR}")
 set_target_properties(spanio_launcher PROPERTIES

@@ -96,4 +96,13 @@ test_doctor() {
     [[ ! -e ran ]]
 }
 
+test_doctor_sees_the_file_system() {
+    (cd /dev/shm && expect 0 "file system  local, in /dev/shm" "$spanio" doctor)
+    (cd /proc && expect 0 "file system  unknown, in /proc" "$spanio" doctor)
+}
+
+test_launcher_needs_neither_hdf5_nor_mpi() {
+    same "$(ldd "$spanio" "$plugins"/*.so | grep -E 'lib(hdf5|mpi)')" ""
+}
+
 source "$SOURCE/tests/support/cases.sh"

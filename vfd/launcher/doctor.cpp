@@ -5,6 +5,7 @@
 #include <iostream>
 #include <stdexcept>
 
+#include "adio/file_system.hpp"
 #include "vfd/launcher/environment.hpp"
 #include "vfd/launcher/program.hpp"
 #include "vfd/plugins/stack.h"
@@ -18,6 +19,8 @@ void show_installation() {
     row("spanio") << SPANIO_VERSION "\n";
     row("built for") << "HDF5 " << built_stack.hdf5_version << " (" << built_stack.hdf5_library << "), "
                      << built_mpi_name << " (" << built_stack.mpi_library << ")\n";
+    row("file system") << describe(adio::detect_file_system(".")) << ", in " << std::filesystem::current_path().string()
+                       << "\n";
     for (const auto& [name, value] : activating_variables()) row("sets") << name << "=" << value << "\n";
 }
 
