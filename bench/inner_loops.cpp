@@ -7,6 +7,8 @@
 #include <random>
 
 #include "adio/buffer.hpp"
+#include "adio/coverage.hpp"
+#include "adio/survey.hpp"
 #include "driver/bulk_select.hpp"
 
 namespace {
@@ -16,10 +18,6 @@ namespace adio = spanio::adio;
 using benchmark::State;
 
 constexpr Bytes element_size = 8;
-
-Id simple(const Shape& dims) {
-    return {H5Screate_simple(static_cast<int>(dims.size()), dims.data(), nullptr), "H5Screate_simple"};
-}
 
 struct BoxList {
     Shape dims;
@@ -46,7 +44,7 @@ BoxList deal(const Shape& dims, const Shape& largest) {
 }
 
 Id united(const BoxList& list) {
-    Id space = simple(list.dims);
+    Id space = simple_space(list.dims);
     select_union(space.get(), list.boxes());
     return space;
 }
@@ -54,13 +52,13 @@ Id united(const BoxList& list) {
 Id shuffled_points(hsize_t length) {
     Shape points = deal({length}, {1}).starts;
     std::ranges::shuffle(points, std::mt19937_64{1});  // NOLINT(cert-msc*)
-    Id space = simple({length});
+    Id space = simple_space({length});
     H5Sselect_elements(space.get(), H5S_SELECT_SET, points.size(), points.data());
     return space;
 }
 
 Id lattice(const Shape& dims, const Shape& stride, const Shape& count, const Shape& block) {
-    Id space = simple(dims);
+    Id space = simple_space(dims);
     H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, Shape(dims.size()).data(), stride.data(), count.data(),
                         block.data());
     return space;
@@ -98,7 +96,7 @@ std::vector<Case> cases() {
              return lattice({128, 128, 128}, {1, 1, 1}, {128, 128, 64}, {1, 1, 1});
          },
          {32, 32, 32}},
-        {"whole", [] { return simple({1 << 20}); }, {1 << 15}},
+        {"whole", [] { return simple_space({1 << 20}); }, {1 << 15}},
         {"tiny_box",
          [] {
              return lattice({100, 100}, {1, 1}, {2, 3}, {1, 1});
@@ -150,6 +148,27 @@ void copy(State& state, const Case& given) {
     state.SetBytesProcessed(state.iterations() * file.size());
 }
 
+/// One rank's share of planning a collective write: its survey, and the coverage of each window.
+void plan(State& state, const Case& given) {
+    adio::Buffer buffer{nullptr};
+    const adio::Request request{Selection{given.select().get()}.in_file(element_size), buffer};
+    adio::Grid grid{{0, adio::mib}, std::countr_zero(std::uint64_t{element_size})};
+    std::vector<std::uint64_t> words(grid.words());
+    std::vector<adio::Pattern> patterns(grid.words());
+    std::vector<adio::Extent> footprint;
+    for ([[maybe_unused]] auto _ : state) {
+        footprint.clear();
+        const adio::Survey survey = adio::Survey::of(request, 4 * adio::kib, 4 * adio::kib, footprint);
+        for (Bytes at = 0; at < survey.offsets.end; at += adio::mib) {
+            grid.window = {at, at + adio::mib};
+            adio::Mask mask{grid, words.data()};
+            mask.clear();
+            mask.add(request);
+            benchmark::DoNotOptimize(mask.compress(patterns.data()));
+        }
+    }
+}
+
 /// About a million boxes, in no order.
 void select_boxes(State& state, const Shape& dims, const Shape& largest) {
     BoxList list = deal(dims, largest);
@@ -174,6 +193,7 @@ int main(int argc, char** argv) {
         {"tiles/cached/", map_selection<Cache::warm, true>},
         {"copy/write/", copy<Direction::write>},
         {"copy/read/", copy<Direction::read>},
+        {"plan/", plan},
     };
     for (const auto& [name, loop] : loops)
         for (const Case& given : cases())

@@ -21,9 +21,7 @@ public:
             for (const std::size_t box : order.subspan(1)) add(space, H5S_SELECT_OR, box);
             return;
         }
-        if (spares_.size() == depth)
-            spares_.emplace_back(H5Screate_simple(static_cast<int>(dims_.size()), dims_.data(), nullptr),
-                                 "H5Screate_simple");
+        if (spares_.size() == depth) spares_.push_back(simple_space(dims_));
         const hid_t spare = spares_[depth].get();
         unite(space, order.first(order.size() / 2), depth + 1);
         unite(spare, order.subspan(order.size() / 2), depth + 1);
@@ -41,13 +39,6 @@ private:
     const Boxes& boxes_;
     std::vector<Id> spares_;  // one for each depth
 };
-
-void append_coordinates(Shape& coordinates, Count index, std::span<const Count> pitches) {
-    for (const Count pitch : pitches) {
-        coordinates.push_back(index / pitch);
-        index %= pitch;
-    }
-}
 
 void select_rows(hid_t space, const RunList& list) {
     const Shape dims = dims_of(space);
@@ -118,13 +109,13 @@ RunList runs_of(const Shape& dims, const Boxes& boxes) {
     return list;
 }
 
-RunList runs_of(const Shape& dims, std::span<const hsize_t> indices) {
+RunList runs_of(const Shape& dims, std::size_t count, const hsize_t* indices) {
     using std::to_string;
-    if (!indices.empty() && indices.data() == nullptr) throw Error{"the list of indices is NULL"};
+    if (count > 0 && indices == nullptr) throw Error{"the list of indices is NULL"};
     RunList list{.pitches = row_major_pitches(dims), .runs = {}};
     const hsize_t elements = dims.front() * list.pitches.front();
-    list.runs.reserve(indices.size());
-    for (std::size_t k = 0; k < indices.size(); ++k) {
+    list.runs.reserve(count);
+    for (std::size_t k = 0; k < count; ++k) {
         if (indices[k] >= elements)
             throw Error{"index " + to_string(indices[k]) + ", at place " + to_string(k) +
                         " of the list, is out of range for " + to_string(elements) + " elements"};

@@ -27,7 +27,7 @@ private:
 /// Box after box, each in row-major order.
 RunList runs_of(const Shape& dims, const Boxes& boxes);
 /// Throws if an index leaves the array.
-RunList runs_of(const Shape& dims, std::span<const hsize_t> indices);
+RunList runs_of(const Shape& dims, std::size_t count, const hsize_t* indices);
 
 /// Selects the union of `boxes` as a hyperslab, in near-linear time.
 void select_union(hid_t space, const Boxes& boxes);

@@ -82,7 +82,8 @@ Layout RunList::in_order(Bytes element_size) const {
     return Layout{std::move(bytes)};
 }
 
-std::vector<Tile> RunList::tiles(const Tiling& tiling) const {
+std::vector<Tile> RunList::tiles(Tiling tiling) const {
+    tiling.axes.erase(tiling.axes.begin(), tiling.axes.end() - std::ssize(pitches));
     const auto same_pitch = [&](Count pitch, const Tiling::Axis& axis) {
         return axis.pitch / tiling.element_size == pitch;
     };
@@ -98,6 +99,13 @@ std::vector<Count> row_major_pitches(const Shape& dims) {
         elements = adio::checked_product(elements, adio::checked_size(dims[axis]));
     }
     return pitches;
+}
+
+void append_coordinates(Shape& coordinates, Count index, std::span<const Count> pitches) {
+    for (const Count pitch : pitches) {
+        coordinates.push_back(index / pitch);
+        index %= pitch;
+    }
 }
 
 }  // namespace spanio::driver

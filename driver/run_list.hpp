@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "driver/tiling.hpp"
 
 namespace spanio::driver {
@@ -22,12 +24,14 @@ struct RunList {
     bool ascends() const;
 
     adio::Layout in_order(Bytes element_size) const;
-    std::vector<Tile> tiles(const Tiling& tiling) const;
+    /// The tiling may have leading axes of one index.
+    std::vector<Tile> tiles(Tiling tiling) const;
     Bytes memory_use() const { return static_cast<Bytes>(runs.capacity() * sizeof(Span)); }
     bool operator==(const RunList&) const = default;
 };
 
 /// The `pitches` of an array. Throws if it has too many elements.
 std::vector<Count> row_major_pitches(const Shape& dims);
+void append_coordinates(Shape& coordinates, Count index, std::span<const Count> pitches);
 
 }  // namespace spanio::driver

@@ -1,6 +1,7 @@
 #include "driver/selection.hpp"
 
 #include "driver/selection_reader.hpp"
+#include "driver/stand_in.hpp"
 
 namespace spanio::driver {
 
@@ -10,7 +11,19 @@ Shape dims_of(hid_t space) {
     return {dims.begin(), dims.begin() + rank};
 }
 
-Selection::Selection(hid_t space) : dims_{dims_of(space)} {
+Id simple_space(const Shape& dims) {
+    return {H5Screate_simple(static_cast<int>(dims.size()), dims.data(), nullptr), "H5Screate_simple"};
+}
+
+Selection::Selection(Shape dims, Count count, std::shared_ptr<Pattern> pattern, Shape origin)
+    : dims_{std::move(dims)}, count_{count}, pattern_{std::move(pattern)}, origin_{std::move(origin)} {}
+
+Selection::Selection(hid_t space) {
+    if (const Selection* ready = StandIn::selection_of(space)) {
+        *this = *ready;
+        return;
+    }
+    dims_ = dims_of(space);
     const hssize_t count = H5Sget_select_npoints(space);
     if (count < 0) throw Error{"the selection is unlimited, or has too many elements"};
     count_ = adio::checked_size(count);

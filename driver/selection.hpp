@@ -12,6 +12,7 @@ namespace spanio::driver {
 using Shape = std::vector<hsize_t>;
 
 Shape dims_of(hid_t space);
+Id simple_space(const Shape& dims);
 
 /// The selected elements of one chunk.
 struct Tile {
@@ -32,6 +33,8 @@ class Selection {
 public:
     /// Throws if the selection, with its offset, leaves the extent.
     explicit Selection(hid_t space);
+    /// The `count` elements of `pattern`, placed at `origin`.
+    Selection(Shape dims, Count count, std::shared_ptr<Pattern> pattern, Shape origin);
 
     Count count() const { return count_; }
     const Shape& dims() const { return dims_; }
@@ -48,7 +51,7 @@ private:
 
     Shape dims_;
     Count count_ = 0;
-    std::shared_ptr<Pattern> pattern_;  // null where nothing is selected
+    std::shared_ptr<Pattern> pattern_;  // may be null where nothing is selected
     Shape origin_;                      // of the pattern
 };
 

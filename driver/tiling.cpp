@@ -11,6 +11,7 @@ PlacedTiling place_tiling(const Shape& dims, const Shape& chunk, Bytes element_s
     if (element_size <= 0 || std::ranges::count(chunk, 0) > 0) throw Error{"a chunk or an element has no size"};
 
     PlacedTiling placed{.tiling = {.axes = std::vector<Tiling::Axis>(dims.size()), .element_size = element_size}};
+    const std::size_t leading = dims.size() - size.size();
     Bytes pitch = element_size;
     Count chunk_pitch = 1;
     for (std::size_t axis = dims.size(); axis-- > 0;) {
@@ -18,7 +19,7 @@ PlacedTiling place_tiling(const Shape& dims, const Shape& chunk, Bytes element_s
         const Count chunks = adio::divide_up(checked_size(dims[axis]), extent);
         const Bytes next_pitch = checked_product(pitch, extent);
         const Count next_chunk_pitch = checked_product(chunk_pitch, chunks);
-        const auto length = static_cast<Count>(size[axis]);
+        const Count length = axis < leading ? 1 : static_cast<Count>(size[axis - leading]);
         const Count phase = static_cast<Count>(origin[axis]) % extent;
 
         placed.first_chunk += static_cast<Count>(origin[axis]) / extent * chunk_pitch;

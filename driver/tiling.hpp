@@ -52,6 +52,7 @@ struct PlacedTiling {
 };
 
 /// For the box of `size` at `origin` in an array of `dims`. No offset or chunk number inside the box can overflow.
+/// `size` may leave out leading axes of one index.
 PlacedTiling place_tiling(const Shape& dims, const Shape& chunk, Bytes element_size, const Shape& origin,
                           const Shape& size);
 

@@ -18,10 +18,6 @@ using test::Pick;
 
 constexpr auto pick = test::pick_shrinking;
 
-Id simple(const Shape& dims) {
-    return {H5Screate_simple(static_cast<int>(dims.size()), dims.data(), nullptr), "H5Screate_simple"};
-}
-
 void select_box(const Id& space, H5S_seloper_t how, const Shape& start, const Shape& size) {
     checked(H5Sselect_hyperslab(space.get(), how, start.data(), nullptr, size.data(), nullptr), "select");
 }
@@ -70,7 +66,7 @@ void move_at_random(const Id& space, const Shape& dims) {
 Id random_space() {
     const Count rank = pick(1, 4);
     const Shape dims = random_shape(rank, std::array{200, 40, 12, 7}.at(rank - 1));
-    Id space = simple(dims);
+    Id space = simple_space(dims);
     const Count kind = pick(0, 9);
     if (kind == 0) return space;
     if (kind <= 3) {
@@ -181,7 +177,7 @@ std::size_t distinct_layouts(const std::vector<Tile>& tiles) {
 /// Rows of `height` with ragged runs: more blocks than any first page holds.
 Id ragged(const Shape& dims, hsize_t height, unsigned seed) {
     const Pick draw = test::seeded_pick(seed);
-    Id space = simple(dims);
+    Id space = simple_space(dims);
     H5Sselect_none(space.get());
     for (hsize_t row = 0; row + height < dims[0]; row += height)
         for (hsize_t column = draw(1, 3); column + 4 < dims[1]; column += draw(4, 6))
@@ -215,7 +211,7 @@ TEST(Selection, TakesScalarNullAndEmptySpaces) {
     EXPECT_EQ(Selection{scalar.get()}.in_memory(8), Layout::contiguous(8));
     H5Sselect_none(scalar.get());
     for (const Id& space :
-         {Id{H5Screate(H5S_NULL), "H5Screate"}, Id{H5Scopy(scalar.get()), "H5Scopy"}, simple({3, 0})}) {
+         {Id{H5Screate(H5S_NULL), "H5Screate"}, Id{H5Scopy(scalar.get()), "H5Scopy"}, simple_space({3, 0})}) {
         const Selection selection{space.get()};
         EXPECT_EQ(selection.count(), 0);
         EXPECT_TRUE(selection.in_file(4).empty() && selection.in_memory(4).empty());
@@ -224,7 +220,7 @@ TEST(Selection, TakesScalarNullAndEmptySpaces) {
 }
 
 TEST(Selection, KeepsTheBlocksThatHdf5sRegularFormLoses) {
-    const Id space = simple({10});
+    const Id space = simple_space({10});
     select_box(space, H5S_SELECT_SET, {2}, {1});
     H5Sselect_hyperslab(space.get(), H5S_SELECT_OR, Shape{0}.data(), Shape{2}.data(), Shape{3}.data(), nullptr);
     set_offset(space, {1});
@@ -234,7 +230,7 @@ TEST(Selection, KeepsTheBlocksThatHdf5sRegularFormLoses) {
 TEST(Selection, TakesThirtyTwoAxes) {
     Shape dims(H5S_MAX_RANK, 1);
     dims[0] = dims[13] = dims[31] = 5;
-    const Id space = simple(dims);
+    const Id space = simple_space(dims);
     Shape start(dims.size(), 0);
     Shape size(dims.size(), 1);
     size[0] = size[13] = size[31] = 3;
@@ -247,7 +243,7 @@ TEST(Selection, TakesThirtyTwoAxes) {
 
 TEST(Selection, RefusesToLeaveTheExtent) {
     const QuietErrors quiet;
-    const Id space = simple({10, 10});
+    const Id space = simple_space({10, 10});
     select_box(space, H5S_SELECT_SET, {8, 0}, {3, 1});
     EXPECT_THROW(Selection{space.get()}, Error);
     select_points(space, {1, 1, 5, 9});
@@ -262,7 +258,7 @@ TEST(Selection, RefusesToLeaveTheExtent) {
 }
 
 TEST(Selection, RefusesOffsetsThatOverflow) {
-    const Id space = simple({hsize_t{1} << 31, hsize_t{1} << 31});
+    const Id space = simple_space({hsize_t{1} << 31, hsize_t{1} << 31});
     select_box(space, H5S_SELECT_SET, {hsize_t{1} << 30, 5}, {2, 2});
     const Selection selection{space.get()};
     EXPECT_THROW(selection.in_file(8), Error);
@@ -283,10 +279,21 @@ TEST(Selection, TellsApartSelectionsThatDifferInOneLateElement) {
     }
 }
 
+TEST(Selection, PagesThroughAHugeListOfBlocks) {
+    const Id space = simple_space({1600, 1100});
+    H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, Shape{0, 0}.data(), Shape{3, 2}.data(), Shape{520, 520}.data(),
+                        Shape{2, 1}.data());
+    select_box(space, H5S_SELECT_OR, {1599, 7}, {1, 1});
+    const Layout layout = Selection{space.get()}.in_file(1);
+    EXPECT_EQ(test::offsets_of(layout), indices_of(space));
+    EXPECT_LT(layout.memory_use(), 10 * adio::mib);
+    EXPECT_EQ(Selection{space.get()}.in_file(1).identity(), layout.identity());
+}
+
 TEST(Selection, SortsManyPointsAndSeesASwapInTheSameDataspace) {
     const Pick draw = test::seeded_pick(1);
     for (const Shape& dims : {Shape{9000}, Shape{90, 100}}) {
-        const Id space = simple(dims);
+        const Id space = simple_space(dims);
         Shape coordinates(7000 * dims.size());
         for (std::size_t k = 0; k < coordinates.size(); ++k)
             coordinates[k] = draw(0, static_cast<Count>(dims[k % dims.size()]) - 1);
@@ -299,7 +306,7 @@ TEST(Selection, SortsManyPointsAndSeesASwapInTheSameDataspace) {
 }
 
 TEST(Selection, StaysCompactOverManyChunks) {
-    const Id line = simple({100'000'000});
+    const Id line = simple_space({100'000'000});
     const std::array<hsize_t, 4> start_stride_count_block{2, 7, 14'000'000, 3};
     const auto& [start, stride, count, block] = start_stride_count_block;
     H5Sselect_hyperslab(line.get(), H5S_SELECT_SET, &start, &stride, &count, &block);
@@ -308,7 +315,7 @@ TEST(Selection, StaysCompactOverManyChunks) {
     EXPECT_EQ(strided.tiles({1000}, 8).size(), 98'000);
     EXPECT_LE(distinct_layouts(strided.tiles({1000}, 8)), 9);
 
-    const Id plane = simple({10'000, 10'000});
+    const Id plane = simple_space({10'000, 10'000});
     select_box(plane, H5S_SELECT_SET, {0, 0}, {9000, 5000});
     select_box(plane, H5S_SELECT_OR, {5000, 0}, {5000, 10'000});
     const std::vector<Tile> tiles = Selection{plane.get()}.tiles({100, 100}, 8);
@@ -317,7 +324,7 @@ TEST(Selection, StaysCompactOverManyChunks) {
 }
 
 TEST(Selection, JoinsWholeRowsAndChunks) {
-    const Id space = simple({40, 30, 20});
+    const Id space = simple_space({40, 30, 20});
     EXPECT_EQ(Selection{space.get()}.in_file(4).run_count(), 1);
     for (const Tile& tile : Selection{space.get()}.tiles({10, 30, 20}, 4)) EXPECT_EQ(tile.layout.run_count(), 1);
     select_box(space, H5S_SELECT_SET, {1, 0, 0}, {20, 30, 20});
@@ -328,7 +335,7 @@ TEST(Selection, JoinsWholeRowsAndChunks) {
 TEST(Selection, ReusesTilesForEachAppendedRecord) {
     std::set<std::uint64_t> identities;
     for (hsize_t record = 0; record < 9; ++record) {
-        const Id space = simple({record + 1, 50});
+        const Id space = simple_space({record + 1, 50});
         select_box(space, H5S_SELECT_SET, {record, 3}, {1, 4});
         select_box(space, H5S_SELECT_OR, {record, 9}, {1, 30});
         EXPECT_EQ(fault_of(space, {4, 25}, 4), "");
@@ -338,10 +345,10 @@ TEST(Selection, ReusesTilesForEachAppendedRecord) {
 }
 
 TEST(Selection, ForgetsOldLayoutsButKeepsLiveSelectionsWorking) {
-    const Id space = simple({123});
+    const Id space = simple_space({123});
     const Selection held{space.get()};
     const std::uint64_t first = identity_of(space);
-    for (hsize_t length = 1000; length < 2000; ++length) identity_of(simple({length}));
+    for (hsize_t length = 1000; length < 2000; ++length) identity_of(simple_space({length}));
     const std::uint64_t second = identity_of(space);
     EXPECT_NE(second, first);
     forget_selections();
