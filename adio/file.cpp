@@ -141,10 +141,8 @@ Bytes File::size() {
 
 void File::set_atomic(bool atomic) {
     engine_->require_open();
-    const Tuning& tuning = engine_->file.tuning();
     if (comm().reduce(atomic ? 1 : 2, MPI_BOR) == 3) throw Error{"the ranks disagree on atomic mode"};
-    if (atomic && writable() && !tuning.locks_work && tuning.file_system != FileSystem::mpi_only)
-        throw Error{"atomic mode needs byte-range locks, which this file system refuses"};
+    if (atomic) engine_->file.require_locks();
     comm().all_or_none(
         [&] { check_mpi(MPI_File_set_atomicity(mpi_file(), atomic ? 1 : 0), "MPI_File_set_atomicity"); });
 }

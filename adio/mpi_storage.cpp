@@ -1,27 +1,48 @@
 #include "adio/mpi_storage.hpp"
 
+#include <cerrno>
+#include <system_error>
+
 #include "adio/comm.hpp"
 
 namespace spanio::adio {
 
+int call_mpi_io(const char* what, FunctionRef<int()> call) {
+    errno = 0;
+    const int result = call();
+    // Open MPI's description leaves out the cause, and MPICH's buries it.
+    for (const int cause : {EIO, ENOSPC, EDQUOT, EFBIG, ESTALE})
+        if (result != MPI_SUCCESS && errno == cause)
+            throw Error{std::string{what} + ": " + std::generic_category().message(cause)};
+    return result;
+}
+
+int bytes_moved(const MPI_Status& status) {
+    int moved = 0;
+    check_mpi(MPI_Get_count(&status, MPI_BYTE, &moved), "MPI_Get_count");
+    return moved;
+}
+
 void MpiStorage::move(Direction direction, Extent extent, std::byte* data) {
+    const bool writing = direction == Direction::write;
+    const char* name = writing ? "MPI_File_write_at" : "MPI_File_read_at";
     while (!extent.empty()) {
         const auto count = static_cast<int>(std::min(extent.size(), max_call_size));
         MPI_Status status;
-        if (direction == Direction::write)
-            check_mpi(MPI_File_write_at(file_, extent.begin, data, count, MPI_BYTE, &status), "MPI_File_write_at");
-        else
-            check_mpi(MPI_File_read_at(file_, extent.begin, data, count, MPI_BYTE, &status), "MPI_File_read_at");
-        int moved = 0;
-        check_mpi(MPI_Get_count(&status, MPI_BYTE, &moved), "MPI_Get_count");
+        const int result = call_mpi_io(name, [&] {
+            return writing ? MPI_File_write_at(file_, extent.begin, data, count, MPI_BYTE, &status)
+                           : MPI_File_read_at(file_, extent.begin, data, count, MPI_BYTE, &status);
+        });
+        if (result != MPI_SUCCESS && errno == EINTR) continue;
+        check_mpi(result, name);
+        const int moved = bytes_moved(status);
         if (moved <= 0) break;
         extent.begin += moved;
         data += moved;
     }
     if (extent.empty()) return;
     // Some MPI libraries report a failure only by a short count.
-    if (direction == Direction::write || extent.begin < size())
-        throw Error{"MPI-IO moved nothing at byte " + std::to_string(extent.begin)};
+    if (writing || extent.begin < size()) throw Error{"MPI-IO moved nothing at byte " + std::to_string(extent.begin)};
     std::fill_n(data, extent.size(), std::byte{0});
 }
 

@@ -89,13 +89,18 @@ void OpenFile::open_descriptor() {
         });
         tuning_.locks_work = comm_.reduce(refusal ? 1 : 0, MPI_MAX) == 0;
     }
-    shown.reset();
-    if (tuning_.backend != Backend::posix) posix_.reset();
+    // ROMIO locks for every call on NFS, and aborts when it is refused.
+    if (tuning_.file_system == FileSystem::cached && !tuning_.locks_work) tuning_.backend = Backend::posix;
 }
 
 Storage& OpenFile::storage() {
-    if (posix_) return *posix_;
+    if (tuning_.backend == Backend::posix) return *posix_;
     return *mpi_storage_;
+}
+
+void OpenFile::require_locks() const {
+    if (writable_ && !tuning_.locks_work)
+        throw Error{"atomic mode needs byte-range locks, which this file system refuses"};
 }
 
 Bytes OpenFile::size() {
@@ -113,7 +118,7 @@ void OpenFile::resize(Bytes size) {
     if (highest[0] != -highest[1]) throw Error{"the ranks ask for different file sizes"};
     if (size < 0) throw Error{"a file size is negative"};
     comm_.all_or_none([&] {
-        if (!posix_)
+        if (tuning_.backend != Backend::posix)
             check_mpi(MPI_File_set_size(mpi_.get(), size), "MPI_File_set_size");
         else if (comm_.rank() == 0 && posix_->size() != size)
             posix_->resize(size);

@@ -24,8 +24,13 @@ public:
     Bytes size_at_open() const { return size_at_open_; }
 
     Storage& storage();
+    /// Whatever the back end; null for a file that only MPI-IO reaches.
+    PosixStorage* descriptor() { return posix_ ? &*posix_ : nullptr; }
     /// Where writes have to lock.
     const PosixStorage* locks() const { return tuning_.sieves_writes() ? &*posix_ : nullptr; }
+
+    /// Throws unless atomic mode can be had.
+    void require_locks() const;
 
     Bytes size();
     void resize(Bytes size);

@@ -125,6 +125,13 @@ void PosixStorage::reserve(Extent extent) noexcept {
         fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, extent.begin, extent.size());
 }
 
+bool PosixStorage::is_at(const std::string& path) const noexcept {
+    struct stat opened {};
+    struct stat named {};
+    return fstat(descriptor_, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
 void PosixStorage::resize(Bytes size) {
     dirty_ = true;
     checked("ftruncate", [&] { return ftruncate(descriptor_, size); });

@@ -19,6 +19,8 @@ public:
     Bytes size() override;
     void reserve(Extent extent) noexcept override;
 
+    /// `path` leads to this file.
+    bool is_at(const std::string& path) const noexcept;
     void resize(Bytes size);
     void sync();
     void close();

@@ -3,6 +3,9 @@
 namespace spanio::adio {
 namespace {
 
+/// Past the bytes of any file, and those on which locks are tried out.
+constexpr Bytes shadow = max_offset + kib;
+
 void note(Profile* profile, Route route, const Request& request) {
     if (profile == nullptr) return;
     profile->route = route;
@@ -33,17 +36,7 @@ struct Router::Ballot {
 };
 
 Router::Router(OpenFile& file)
-    : file_{file},
-      direct_{file.storage(), file.tuning()},
-      two_phase_{file.comm(), file.tuning()},
-      view_{{.comm = file.comm(),
-             .path = file.name().for_mpi,
-             .writable = file.writable(),
-             .file = file.mpi_file(),
-             .hints = file.given_hints(),
-             .buffer_size = file.tuning().window,
-             .gaps_are_safe = file.tuning().file_system < FileSystem::cached,
-             .locks_work = file.tuning().locks_work}} {
+    : file_{file}, direct_{file.storage(), file.tuning()}, two_phase_{file.comm(), file.tuning()}, view_{file} {
     check_mpi(MPI_Type_contiguous(sizeof(Ballot) / sizeof(Count), MPI_INT64_T, ballot_type_.out()),
               "MPI_Type_contiguous");
     check_mpi(MPI_Type_commit(ballot_type_.out()), "MPI_Type_commit");
@@ -57,14 +50,21 @@ bool Router::atomic() const {
 }
 
 void Router::transfer(Direction direction, const Request& request, Profile* profile) {
-    const bool is_atomic = atomic();
-    note(profile, is_atomic ? Route::view : Route::direct, request);
-    if (is_atomic)
-        view_.transfer(direction, request, true, profile);
-    else if (direction == Direction::write)
-        direct_.transfer({direction, request, Request::Gaps::guarded, file_.locks(), profile});
-    else
-        direct_.transfer({direction, request, Request::Gaps::anywhere, nullptr, profile});
+    note(profile, Route::direct, request);
+    const bool writing = direction == Direction::write;
+    const DirectRoute::Call call{direction, request, writing ? Request::Gaps::guarded : Request::Gaps::anywhere,
+                                 writing ? file_.locks() : nullptr, profile};
+    if (request.empty() || !file_.writable() || !atomic()) return direct_.transfer(call);
+
+    // No collective transfer can overlap this one in time, so only independent ones lock. They lock a shadow of their
+    // bytes, which the direct route's own locks leave alone, and go around MPI-IO, whose locks could wait for theirs.
+    file_.require_locks();
+    using Lock = PosixStorage::Lock;
+    PosixStorage& descriptor = *file_.descriptor();
+    const Lock whole{descriptor, request.offsets().shifted(shadow),
+                     writing ? Lock::Kind::exclusive : Lock::Kind::shared};
+    if (file_.tuning().backend == Backend::posix) return direct_.transfer(call);
+    DirectRoute{descriptor, file_.tuning()}.transfer(call);
 }
 
 Router::Ballot Router::poll(Direction direction, const Request& request, Profile* profile) {
@@ -90,7 +90,7 @@ void Router::transfer_all(Direction direction, const Request& request, Profile* 
     const Ballot all = poll(direction, request, profile);
     const Tuning& tuning = file_.tuning();
     const bool is_atomic = atomic();
-    Route route = is_atomic ? Route::view : tuning.route_for(direction, all.survey);
+    Route route = tuning.route_for(direction, all.survey, is_atomic);
     if (route == Route::two_phase && file_.comm().size() == 1 && !tuning.options.route) route = Route::direct;
     note(profile, route, request);
     if (all.survey.size == 0) return;

@@ -17,6 +17,9 @@ constexpr Medium network{.window = 2 * mib, .call_cost = 256 * kib, .read_overla
 constexpr double exchange_factor = 1.25;
 constexpr double exchange_calls = 8;
 
+/// On the view route each rank reads by itself, which pays until they read a range so many times over.
+constexpr Count view_read_overlap = 4;
+
 /// An aggregator holds three windows and a spare.
 constexpr Count windows_in_buffer = 4;
 
@@ -51,10 +54,14 @@ Bytes Tuning::sieve_gap(Direction direction) const {
     return locks_work && backend == Backend::posix && hints.ds_write != Wish::disable ? fill_gap() : 0;
 }
 
-Route Tuning::route_for(Direction direction, const Survey& survey) const {
-    if (options.route) return *options.route;
-    if (file_system == FileSystem::mpi_only) return Route::view;
+Route Tuning::route_for(Direction direction, const Survey& survey, bool atomic) const {
     const bool writing = direction == Direction::write;
+    if (atomic && writing) return Route::view;  // the only route that puts overlapping writes in one order
+    if (options.route) return *options.route;
+    if (atomic || file_system == FileSystem::mpi_only) {
+        const bool crowded = !writing && survey.sieved / view_read_overlap > survey.offsets.size();
+        return crowded ? Route::two_phase : Route::view;
+    }
     if (const Wish wish = writing ? hints.cb_write : hints.cb_read; wish != Wish::automatic)
         return wish == Wish::enable ? Route::two_phase : Route::direct;
     if (writing && survey.splits_lock_units && survey.ranks_with_data > 1) return Route::two_phase;

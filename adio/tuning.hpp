@@ -20,7 +20,7 @@ struct Tuning {
     /// An independent write may read and write back gaps, so every write has to lock.
     bool sieves_writes() const { return sieve_gap(Direction::write) > 0; }
 
-    Route route_for(Direction direction, const Survey& survey) const;
+    Route route_for(Direction direction, const Survey& survey, bool atomic = false) const;
     int aggregators_for(int nodes, int ranks) const;
 
     FileSystem file_system = FileSystem::unknown;

@@ -1,11 +1,9 @@
 #include "adio/view_cover.hpp"
 
-#include "adio/copy.hpp"
-
 namespace spanio::adio {
 namespace {
 
-/// Offsets are looked at, and bytes are packed, in steps that stay in cache and hold a bounded number of runs.
+/// Offsets are looked at in steps, which hold a bounded number of runs.
 constexpr Bytes step = 32 * kib;
 
 /// The first byte of an ascending layout that lies at or after `from`, which must be before its end.
@@ -47,17 +45,6 @@ void sort_and_join(Extents& extents, std::size_t first) {
             extents[++last] = extent;
     }
     extents.resize(last + 1);
-}
-
-/// Copies extents from `packed` into `image` for a read, and back for a write.
-void copy_extents(Direction direction, std::span<const Extent> extents, Image image, std::byte* packed) {
-    for (const Extent extent : extents) {
-        if (direction == Direction::read)
-            copy_bytes(image.at(extent.begin), packed, extent.end - extent.begin);
-        else
-            copy_bytes(packed, image.at(extent.begin), extent.end - extent.begin);
-        packed += extent.end - extent.begin;
-    }
 }
 
 }  // namespace
@@ -108,6 +95,10 @@ void Cover::add_window(Extent window) {
     if (!ascending) sort_and_join(pending_, first);
 }
 
+Bytes Cover::end_of(Count extents) const {
+    return extents < std::ssize(pending_) ? pending_[extents - 1].end : max_offset;
+}
+
 void Cover::peek(Bytes end, Extents& extents) const {
     extents.assign(pending_.begin(), std::ranges::lower_bound(pending_, end, {}, &Extent::begin));
     if (!extents.empty()) extents.back().end = std::min(extents.back().end, end);
@@ -116,34 +107,6 @@ void Cover::peek(Bytes end, Extents& extents) const {
 void Cover::drop(Bytes end) {
     pending_.erase(pending_.begin(), std::ranges::upper_bound(pending_, end, {}, &Extent::end));
     if (!pending_.empty()) pending_.front().begin = std::max(pending_.front().begin, end);
-}
-
-std::byte* PackedBytes::reserve(Bytes size) {
-    if (size > capacity_) {
-        bytes_ = std::make_unique_for_overwrite<std::byte[]>(size + size / 8);
-        capacity_ = size + size / 8;
-    }
-    return bytes_.get();
-}
-
-void PackedBytes::copy(Direction direction, const Request& request, std::span<const Extent> extents, bool has_gaps) {
-    std::byte* packed = bytes_.get();
-    while (!extents.empty()) {
-        const auto beyond = std::ranges::upper_bound(extents, extents.front().begin + step, {}, &Extent::end);
-        const auto group = extents.first(std::max<std::size_t>(beyond - extents.begin(), 1));
-        const Extent range = hull_of(group);
-        if (group.size() == 1) {
-            request.copy(direction, range, packed);
-        } else {  // one walk through an image of the file costs less than a search for each extent
-            image_.resize(step);
-            const Image image{image_.data(), range.begin};
-            if (direction == Direction::read || has_gaps) copy_extents(Direction::read, group, image, packed);
-            request.copy(direction, range, image.data);
-            if (direction == Direction::write) copy_extents(Direction::write, group, image, packed);
-        }
-        packed += size_of(group);
-        extents = extents.subspan(group.size());
-    }
 }
 
 }  // namespace spanio::adio

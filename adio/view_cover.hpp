@@ -32,6 +32,8 @@ public:
     /// The pending extents may have bytes that the request does not name.
     bool has_gaps() const { return last_gap_end_ > first_pending(); }
 
+    /// Where so many pending extents end; `max_offset` if there are no more than that.
+    Bytes end_of(Count extents) const;
     /// Copies what is pending before `end`.
     void peek(Bytes end, Extents& extents) const;
     void drop(Bytes end);
@@ -44,21 +46,6 @@ private:
     Extents pending_;
     Bytes unseen_;
     Bytes last_gap_end_ = 0;
-};
-
-/// The bytes of some extents, end to end: the only form of memory that MPI-IO is given.
-class PackedBytes {
-public:
-    /// Room for `size` bytes, of unknown values.
-    std::byte* reserve(Bytes size);
-
-    /// Moves the bytes that `request` has in `extents`, which must be what was reserved for. Gaps stay as they are.
-    void copy(Direction direction, const Request& request, std::span<const Extent> extents, bool has_gaps);
-
-private:
-    std::unique_ptr<std::byte[]> bytes_;
-    Bytes capacity_ = 0;
-    std::vector<std::byte> image_;
 };
 
 }  // namespace spanio::adio

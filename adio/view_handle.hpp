@@ -1,53 +1,40 @@
 #pragma once
 
-#include "adio/mpi_file.hpp"
+#include "adio/open_file.hpp"
 #include "adio/view_cover.hpp"
-#include "adio/view_route.hpp"
 
 namespace spanio::adio {
 
-enum class Effort {
-    alone,     ///< MPI-IO moves exactly the bytes of this rank's view
-    together,  ///< MPI-IO's aggregators move windows, gaps included
-};
-
-enum class Hint { automatic, enable, disable };
-struct Wishes {
-    Hint cb_read, cb_write, ds_read, ds_write;
-};
-
-/// A second MPI-IO handle of the file, which carries the views and the hints that make them safe.
+/// A second MPI-IO handle of a file, which carries the views and the hints that make them safe.
 class ViewHandle {
 public:
-    /// What MPI-IO's aggregators get through in a single cycle. A failure in any cycle but the last one of a call
-    /// leaves the other ranks waiting.
-    struct Capacity {
-        Bytes window = 0;
-        /// Windows end at multiples of it; 0 if anywhere.
-        Bytes stripe = 0;
-        /// Of all ranks.
-        Count extents = 0;
-        /// Ranks may name the same bytes in a collective read.
-        bool shares_reads = false;
-    };
+    /// Collective; throws on all ranks or on none. The handle stays closed where MPI-IO would go through a cache that
+    /// may be stale, or where the file's name no longer leads to it.
+    void open(OpenFile& file);
+    explicit operator bool() const { return static_cast<bool>(file_); }
 
-    /// Collective. Throws what this rank saw.
-    explicit ViewHandle(const ViewRoute::Target& target);
+    /// The other library in use, OMPIO, hides the failure of a collective write, and garbles a short read of a view.
+    bool is_romio() const { return file_ && is_romio_; }
+    /// Where a window that starts at `begin` has to end, for the aggregators to get through it in a single cycle. A
+    /// failure in any cycle but the last one leaves the other ranks waiting.
+    Bytes window_end(Bytes begin) const;
 
-    const Capacity& capacity() const { return capacity_; }
-    /// The user's hints, which the route follows in MPI-IO's place.
-    const Wishes& wishes() const { return wishes_; }
-    PackedBytes& packed() { return packed_; }
-
-    /// Makes the view of one of a transfer's rounds. Returns whether the last transfer's could be used again.
-    bool prepare(std::size_t round, const Extents& extents);
+    /// Makes the view of one of a transfer's rounds, which starts at `begin` if it is empty. Returns whether the last
+    /// transfer's could be used again.
+    bool prepare(std::size_t round, const Extents& extents, Bytes begin);
     /// Collective. Sets the view that was prepared last.
     void set_view();
-    /// Moves the first `size` bytes of the view.
-    void move(Direction direction, Effort effort, std::byte* packed, Bytes size);
 
-    Bytes file_size() const;
-    /// Both are collective.
+    enum class Call {
+        read_all,   ///< without aggregators, since the others would wait for one that fails
+        write,      ///< exactly the bytes of the view
+        write_all,  ///< through aggregators; together the views must leave no gap, for the same reason
+    };
+    /// Throws if the file system failed this rank. Returns false if some bytes may not have moved for another reason,
+    /// such as a signal or another rank's failure.
+    bool move(Call call, std::span<std::byte> packed);
+
+    /// Collective. Both throw what this rank saw.
     void sync();
     void close() { file_.close(); }
 
@@ -58,10 +45,13 @@ private:
         Datatype type;
     };
 
+    void measure(const Tuning& tuning);
+
     MpiFile file_;
-    Capacity capacity_;
-    Wishes wishes_;
-    PackedBytes packed_;
+    bool is_romio_ = false;
+    Bytes window_ = 0;
+    Bytes stripe_ = 1;
+
     std::vector<View> kept_;  // by round
     Count kept_extents_ = 0;
     View passing_;  // one that there was no room to keep

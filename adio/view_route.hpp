@@ -1,48 +1,34 @@
 #pragma once
 
-#include <memory>
-#include <string>
-
-#include "adio/comm.hpp"
-#include "adio/profile.hpp"
-#include "adio/request.hpp"
 #include "adio/survey.hpp"
+#include "adio/view_handle.hpp"
+#include "adio/view_packed.hpp"
 
 namespace spanio::adio {
 
-class ViewHandle;
-
-/// Hands requests to MPI-IO as file views.
+/// Hands collective transfers to MPI-IO as file views. They go in rounds, each with a view of its own, which bounds
+/// the memory of the MPI library as well as ours.
 class ViewRoute {
 public:
-    /// The file, which is open already. All of it outlives the route.
-    struct Target {
-        const Comm& comm;
-        std::string path;  // with its prefix
-        bool writable;
-        MPI_File file;       // also serves contiguous calls, so it must be left with its default view
-        MPI_Info hints;      // those that the user gave
-        Bytes buffer_size;   // a window of the other routes
-        bool gaps_are_safe;  // false where reads may be stale, so that no gap may be written back
-        bool locks_work;     // ROMIO aborts the job when a lock is refused
-    };
+    /// Borrows `file`. Costs nothing until the first transfer.
+    explicit ViewRoute(OpenFile& file) : file_{file} {}
 
-    explicit ViewRoute(Target target);
-    ~ViewRoute();
-    ViewRoute(const ViewRoute&) = delete;
-    ViewRoute& operator=(const ViewRoute&) = delete;
-
-    /// Collective; throws on all ranks or on none.
+    /// Collective; throws on all ranks or on none. In `atomic` mode, overlapping writes take effect in one order.
     void transfer_all(Direction direction, const Request& request, const Survey& survey, bool atomic, Profile* profile);
-    void transfer(Direction direction, const Request& request, bool atomic, Profile* profile);
 
     /// Collective. Both throw what this rank saw; the caller makes the ranks agree.
-    void sync();
-    void close();
+    void sync() {
+        if (file_.writable()) handle_.sync();
+    }
+    void close() { handle_.close(); }
 
 private:
-    Target target_;
-    std::unique_ptr<ViewHandle> handle_;  // opened by the first collective transfer
+    class Transfer;
+
+    OpenFile& file_;
+    ViewHandle handle_;
+    PackedBytes packed_;
+    PackedBytes read_back_;
 };
 
 }  // namespace spanio::adio
