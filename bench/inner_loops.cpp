@@ -13,11 +13,13 @@
 
 namespace {
 
-using namespace spanio::driver;  // NOLINT(google-build-using-namespace)
+using namespace spanio::driver;
 namespace adio = spanio::adio;
 using benchmark::State;
 
 constexpr Bytes element_size = 8;
+
+std::mt19937_64 seeded() { return std::mt19937_64{1}; }  // NOLINT(bugprone-random-generator-seed): runs must compare
 
 struct BoxList {
     Shape dims;
@@ -29,7 +31,7 @@ struct BoxList {
 
 /// Cuts the array into boxes of `largest`, but of random length along the last axis, and takes every other at random.
 BoxList deal(const Shape& dims, const Shape& largest) {
-    std::mt19937_64 random{1};  // NOLINT(cert-msc*): the same boxes in every run
+    std::mt19937_64 random = seeded();
     BoxList list{dims};
     Shape size = largest;
     for (Shape at(dims.size()); at.front() < dims.front();) {
@@ -51,7 +53,7 @@ Id united(const BoxList& list) {
 
 Id shuffled_points(hsize_t length) {
     Shape points = deal({length}, {1}).starts;
-    std::ranges::shuffle(points, std::mt19937_64{1});  // NOLINT(cert-msc*)
+    std::ranges::shuffle(points, seeded());
     Id space = simple_space({length});
     H5Sselect_elements(space.get(), H5S_SELECT_SET, points.size(), points.data());
     return space;
@@ -172,7 +174,7 @@ void plan(State& state, const Case& given) {
 /// About a million boxes, in no order.
 void select_boxes(State& state, const Shape& dims, const Shape& largest) {
     BoxList list = deal(dims, largest);
-    std::mt19937_64 random{1};  // NOLINT(cert-msc*)
+    std::mt19937_64 random = seeded();
     const std::size_t rank = dims.size();
     for (std::size_t box = list.boxes().count(); box > 1; --box) {
         const std::size_t other = random() % box;

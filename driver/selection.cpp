@@ -6,7 +6,7 @@
 namespace spanio::driver {
 
 Shape dims_of(hid_t space) {
-    std::array<hsize_t, H5S_MAX_RANK> dims;  // NOLINT(*-member-init): HDF5 fills it
+    std::array<hsize_t, H5S_MAX_RANK> dims;
     const int rank = checked(H5Sget_simple_extent_dims(space, dims.data(), nullptr), "H5Sget_simple_extent_dims");
     return {dims.begin(), dims.begin() + rank};
 }

@@ -1,7 +1,5 @@
 #include "driver/selection_reader.hpp"
 
-#include <numeric>
-
 #include "driver/selection_stream.hpp"
 
 namespace spanio::driver {
@@ -145,8 +143,9 @@ private:
     }
 
     RunStream open_runs(std::span<const Count> pitches) const {
-        const hsize_t origin = std::inner_product(origin_.begin(), origin_.end(), pitches.begin(), hsize_t{0});
-        return {space_, elements_, static_cast<Count>(origin)};
+        Count origin = 0;
+        for (std::size_t axis = 0; axis < rank(); ++axis) origin += static_cast<Count>(origin_[axis]) * pitches[axis];
+        return {space_, elements_, origin};
     }
 
     std::shared_ptr<Pattern> read_points() {
@@ -180,7 +179,7 @@ private:
     }
 
     std::shared_ptr<Pattern> read_lattice() {
-        Coordinates stride, count, block;  // NOLINT(*-member-init, *-isolate-declaration): HDF5 fills them
+        Coordinates stride, count, block;
         checked(H5Sget_regular_hyperslab(space_, nullptr, stride.data(), count.data(), block.data()),
                 "H5Sget_regular_hyperslab");
         Lattice lattice{std::vector<Lattice::Axis>(rank())};

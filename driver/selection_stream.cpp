@@ -17,7 +17,6 @@ hsize_t* block_buffer() {
 
 }  // namespace
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing the buffer would double a small selection's cost
 RunStream::RunStream(hid_t space, Count elements, Count origin) : space_{space}, elements_{elements}, origin_{origin} {
     rewind();
 }

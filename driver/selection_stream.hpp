@@ -57,7 +57,7 @@ private:
     bool is_spent_ = true;  // the buffer no longer holds the first page
     std::size_t next_ = 0;
     std::size_t filled_ = 0;
-    std::array<hsize_t, page> starts_;
+    std::array<hsize_t, page> starts_;  // not cleared, which would double a small selection's cost
     std::array<std::size_t, page> lengths_;
 };
 

@@ -38,7 +38,7 @@ Shape random_shape(std::size_t rank, Count longest) {
 }
 
 void select_random_lattice(const Id& space, const Shape& dims, H5S_seloper_t how) {
-    Shape start = dims, stride = dims, count = dims, block = dims;  // NOLINT(*-isolate-declaration)
+    Shape start = dims, stride = dims, count = dims, block = dims;
     for (std::size_t axis = 0; axis < dims.size(); ++axis) {
         const auto length = static_cast<Count>(dims[axis]);
         const bool is_whole = pick(0, 4) == 0;
