@@ -32,6 +32,16 @@ std::optional<std::string> hint(MPI_Info info, const char* key) {
     return found != 0 ? std::optional<std::string>{value.data()} : std::nullopt;
 }
 
+void for_each_hint(MPI_Info info, FunctionRef<void(const char* key, const char* value)> visit) {
+    int count = 0;
+    if (info != MPI_INFO_NULL) check_mpi(MPI_Info_get_nkeys(info, &count), "MPI_Info_get_nkeys");
+    for (int k = 0; k < count; ++k) {
+        std::array<char, MPI_MAX_INFO_KEY + 1> key{};
+        check_mpi(MPI_Info_get_nthkey(info, k, key.data()), "MPI_Info_get_nthkey");
+        visit(key.data(), hint(info, key.data()).value_or("").c_str());
+    }
+}
+
 const char* Failure::cause() const noexcept {
     try {
         std::rethrow_exception(error_);

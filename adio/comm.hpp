@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "adio/extent.hpp"
+#include "adio/function_ref.hpp"
 
 namespace spanio::adio {
 
@@ -67,6 +68,7 @@ using Operation = MpiHandle<OperationTraits>;
 
 /// The value of a hint; `info` may be MPI_INFO_NULL.
 std::optional<std::string> hint(MPI_Info info, const char* key);
+void for_each_hint(MPI_Info info, FunctionRef<void(const char* key, const char* value)> visit);
 
 /// The first failure of a rank that must go on with a protocol, because its peers wait for it.
 class Failure {

@@ -46,12 +46,6 @@ public:
         if (direction == Direction::write && !file.writable()) throw Error{"the file is open only for reading"};
     }
 
-    /// Runs the step that makes a request, so that a bad argument on one rank of a collective call fails it on all.
-    void prepare(Scope scope, FunctionRef<void()> step) const {
-        require_open();
-        scope == Scope::collective ? file.comm().all_or_none(step) : step();
-    }
-
     OpenFile file;
     std::optional<Router> router;
 };
@@ -80,6 +74,11 @@ void File::remove(const Comm& comm, const std::string& path, MPI_Info info) {
     });
 }
 
+void File::prepare(Scope scope, FunctionRef<void()> step) const {
+    engine_->require_open();
+    scope == Scope::collective ? comm().all_or_none(step) : step();
+}
+
 void File::transfer(Direction direction, Scope scope, const Request& request, Profile* profile) {
     engine_->require(direction);
     if (scope == Scope::independent) return engine_->router->transfer(direction, request, profile);
@@ -90,7 +89,7 @@ void File::transfer(Direction direction, Scope scope, const Request& request, Pr
 void File::transfer(Direction direction, Scope scope, const Layout& file, const void* data, const Layout& memory) {
     std::optional<Buffer> buffer;
     Request request;
-    engine_->prepare(scope, [&] {
+    prepare(scope, [&] {
         if (file.size() != memory.size())
             throw Error{"the file layout has " + std::to_string(file.size()) + " bytes, and the memory layout " +
                         std::to_string(memory.size())};
@@ -103,7 +102,7 @@ void File::transfer(Direction direction, Scope scope, Bytes displacement, MPI_Da
                     Count count, MPI_Datatype memory_type) {
     Layout file;
     Layout memory;
-    engine_->prepare(scope, [&] {
+    prepare(scope, [&] {
         memory = to_layout(memory_type, count);
         file = view_layout(file_type, memory.size()).shifted({.offset = displacement});
     });

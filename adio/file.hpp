@@ -40,6 +40,10 @@ public:
     /// Collective. Deletes a file that is not open.
     static void remove(const Comm& comm, const std::string& path, MPI_Info info = MPI_INFO_NULL);
 
+    /// Runs a step that comes before a transfer and does not communicate. In a collective call, what it throws on one
+    /// rank is thrown on all.
+    void prepare(Scope scope, FunctionRef<void()> step) const;
+
     void transfer(Direction direction, Scope scope, const Request& request, Profile* profile = nullptr);
     /// Pairs the k-th byte of `file`, in the file, with the k-th byte of `memory`, from `data`.
     void transfer(Direction direction, Scope scope, const Layout& file, const void* data, const Layout& memory);

@@ -17,6 +17,13 @@ int access_for(Mode mode) {
     return MPI_MODE_RDWR | MPI_MODE_CREATE | (mode == Mode::create_new ? MPI_MODE_EXCL : 0);
 }
 
+/// MPI-IO reports only the hints that it knows.
+void add_missing(const Info& hints, MPI_Info given) {
+    for_each_hint(given, [&](const char* key, const char* value) {
+        if (!hint(hints.get(), key)) check_mpi(MPI_Info_set(hints.get(), key, value), "MPI_Info_set");
+    });
+}
+
 Bytes block_size_of(const std::string& path) {
     struct stat status {};
     return stat(path.c_str(), &status) == 0 ? status.st_blksize : mib;
@@ -59,6 +66,7 @@ void OpenFile::tune(MPI_Info info, const Options& options) {
         check_mpi(MPI_File_set_errhandler(mpi_.get(), MPI_ERRORS_RETURN), "MPI_File_set_errhandler");
         if (info != MPI_INFO_NULL) check_mpi(MPI_Info_dup(info, given_.out()), "MPI_Info_dup");
         in_effect_ = mpi_.hints();
+        add_missing(in_effect_, info);
         mpi_storage_.emplace(mpi_.get());
     });
     const FileSystem kind = agree_on_file_system(comm_, name_);

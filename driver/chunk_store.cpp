@@ -1,0 +1,144 @@
+#include "driver/chunk_store.hpp"
+
+#include <cstring>
+
+namespace spanio::driver {
+
+using adio::Extent;
+
+ChunkStore::ChunkStore(const Call& call, const Mapping& mapping, Count capacity)
+    : call_{call}, mapping_{mapping}, chunk_size_{mapping.dataset().chunk_size()} {
+    if (const auto& deflate = mapping.dataset().deflate()) codec_.emplace(*deflate);
+    images_ = adio::Memory{chunk_size_ * (call.writing() ? capacity : 1)};
+    if (codec_ && call.writing()) {
+        stored_room_ = adio::checked_size(DeflateCodec::bound(chunk_size_));
+        encoded_ = adio::Memory{stored_room_ * capacity};
+    }
+}
+
+void ChunkStore::own(std::span<const Count> chunks, Bytes origin) {
+    chunks_ = chunks;
+    origin_ = origin;
+    current_ = valid_ = 0;
+}
+
+std::span<std::byte> ChunkStore::image(Count index) const {
+    return {images_.data() + (call_.writing() ? index : 0) * chunk_size_, static_cast<std::size_t>(chunk_size_)};
+}
+
+std::span<std::byte> ChunkStore::stored(Count index) const {
+    return {encoded_.data() + index * stored_room_, static_cast<std::size_t>(stored_room_)};
+}
+
+void ChunkStore::move(Direction direction, Extent extent, std::byte* data) {
+    for (extent = extent.shifted(-origin_); !extent.empty();) {
+        if (extent.begin >= (current_ + 1) * chunk_size_) advance_to(extent.begin / chunk_size_);
+        const Bytes begin = extent.begin - current_ * chunk_size_;
+        const Bytes length = std::min(extent.size(), chunk_size_ - begin);
+        if (direction == Direction::read || begin > valid_) complete();
+        std::byte* held = &image(current_)[begin];
+        direction == Direction::write ? std::memcpy(held, data, length) : std::memcpy(data, held, length);
+        valid_ = std::max(valid_, begin + length);
+        extent.begin += length;
+        data += length;
+    }
+}
+
+void ChunkStore::advance_to(Count index) {
+    for (; current_ < index; ++current_, valid_ = 0)
+        if (call_.writing()) complete();
+}
+
+void ChunkStore::complete() {
+    if (valid_ == chunk_size_) return;
+    const std::span<std::byte> chunk = image(current_);
+    old_.assign(chunk.begin(), chunk.begin() + valid_);
+    decode(chunks_[current_], chunk);
+    std::ranges::copy(old_, chunk.begin());
+    valid_ = chunk_size_;
+}
+
+void ChunkStore::decode(Count chunk, std::span<std::byte> into) {
+    // The lookup also drops the chunk from HDF5's cache, which does not learn of other ranks' writes.
+    const auto place = mapping_.index().find(chunk);
+    if (place && codec_ && place->skipped_filters == 0) {
+        if (std::ssize(old_stored_) < place->extent.size()) old_stored_.resize(place->extent.size());
+        call_.file.transfer(Direction::read, place->extent, old_stored_.data());
+        codec_->decode(std::span{old_stored_}.first(place->extent.size()), into);
+        return;
+    }
+    if (!place) return mapping_.dataset().fill(into);
+    through_hdf5(Direction::read, chunk, into.data());
+}
+
+void ChunkStore::finish() {
+    advance_to(std::ssize(chunks_));
+    // HDF5 does not reliably change the record of which filters a chunk skipped, when it is handed the chunk encoded.
+    needs_hdf5_ = !codec_ || std::ranges::any_of(chunks_, [&](Count chunk) {
+        return mapping_.index().find(chunk).value_or(ChunkPlace{}).skipped_filters != 0;
+    });
+    sizes_.clear();
+    for (Count index = 0; index < std::ssize(chunks_) && !needs_hdf5_; ++index)
+        sizes_.push_back(adio::checked_size(codec_->encode(image(index), stored(index))));
+}
+
+void ChunkStore::store(std::span<const Count> all, Count each, const adio::Failure& failure) {
+    const adio::Comm& comm = call_.file.comm();
+    if (comm.agree(failure, needs_hdf5_ ? 1 : 0) == 0) return store_deflated(all, each);
+    for (Count index = 0; index < each; ++index) {
+        const auto chunk = index < std::ssize(chunks_) ? std::optional{chunks_[index]} : std::nullopt;
+        adio::Failure outcome;
+        outcome.attempt([&] { through_hdf5(Direction::write, chunk, image(index).data()); });
+        comm.agree(outcome);
+    }
+}
+
+void ChunkStore::store_deflated(std::span<const Count> all, Count each) {
+    const adio::Comm& comm = call_.file.comm();
+    const std::vector<Bytes> sizes = comm.gather_all(std::span<const Bytes>{sizes_}).items;
+    adio::Layout::Runs runs;
+    adio::Buffer buffer{encoded_.data()};
+    adio::Request request;
+    comm.all_or_none([&] { runs.reserve(sizes_.size()); });
+    adio::Failure failure;
+    failure.attempt([&] {
+        for (Count k = 0; k < std::ssize(all); ++k) {
+            const Extent place = mapping_.index().allocate(all[k], sizes[k]);
+            if (k / each == comm.rank()) runs.push_back({place.begin, k % each * stored_room_, place.size()});
+        }
+        request = {adio::Layout{std::move(runs)}, buffer};
+    });
+    comm.agree(failure);
+    call_.file.transfer(Direction::write, adio::Scope::collective, request);
+}
+
+void ChunkStore::through_hdf5(Direction direction, std::optional<Count> chunk, std::byte* data) const {
+    const Shape& dims = mapping_.index().dims();
+    const Shape& shape = mapping_.dataset().chunk();
+    const auto rank = static_cast<int>(dims.size());
+    const Id file{H5Screate_simple(rank, dims.data(), nullptr), "H5Screate_simple"};
+    const Id memory{H5Screate_simple(rank, shape.data(), nullptr), "H5Screate_simple"};
+    Shape first(rank);
+    Shape size(rank);
+    if (chunk) mapping_.index().coordinates(*chunk, first.data());
+    for (int axis = 0; axis < rank && chunk; ++axis) size[axis] = std::min(shape[axis], dims[axis] - first[axis]);
+    const auto select = [&](const Id& space, const Shape& start) {
+        checked(H5Sselect_hyperslab(space.get(), H5S_SELECT_SET, start.data(), nullptr, size.data(), nullptr),
+                "H5Sselect_hyperslab");
+    };
+    select(file, first);
+    select(memory, Shape(rank));
+
+    const hid_t type = mapping_.dataset().type();
+    if (direction == Direction::read) {
+        // Past the dataset's edge, a chunk holds what the dataset is to show there when it grows.
+        if (size != shape) mapping_.dataset().fill({data, static_cast<std::size_t>(chunk_size_)});
+        checked(H5Dread(mapping_.id(), type, memory.get(), file.get(), H5P_DEFAULT, data), "decoding a chunk");
+        return;
+    }
+    const Id together{H5Pcreate(H5P_DATASET_XFER), "H5Pcreate"};
+    checked(H5Pset_dxpl_mpio(together.get(), H5FD_MPIO_COLLECTIVE), "H5Pset_dxpl_mpio");
+    checked(H5Dwrite(mapping_.id(), type, memory.get(), file.get(), together.get(), data), "encoding a chunk");
+}
+
+}  // namespace spanio::driver

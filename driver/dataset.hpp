@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "driver/deflate.hpp"
+#include "driver/selection.hpp"
+
+namespace spanio::driver {
+
+/// What stays the same about a dataset while it is open.
+class Dataset {
+public:
+    enum class Kind { contiguous, chunked, filtered, virtual_dataset, compact, external };
+
+    /// Reads the object header unless the dataset is contiguous. That is a collective call in a file that reads its
+    /// metadata collectively.
+    explicit Dataset(hid_t id);
+
+    Kind kind() const { return kind_; }
+    bool has_chunks() const { return kind_ == Kind::chunked || kind_ == Kind::filtered; }
+    hid_t type() const { return type_.get(); }
+    Bytes element_size() const { return element_size_; }
+    bool is_self_contained() const { return self_contained_; }
+    /// Of a contiguous dataset; empty if it has none yet.
+    adio::Extent storage() const { return storage_; }
+    /// Invalid for a contiguous dataset that has storage.
+    hid_t creation_list() const { return creation_list_.get(); }
+
+    const Shape& chunk() const { return chunk_; }
+    /// Before any filter.
+    Bytes chunk_size() const { return chunk_size_; }
+    /// The filters, where they are those that spanio can run by itself.
+    const std::optional<Deflate>& deflate() const { return deflate_; }
+    /// The same on all ranks, and different for each dataset with chunks in one file.
+    std::int64_t tag() const { return tag_; }
+
+    /// What a read gives for an element without storage, in the file's form; nothing if it is to leave memory alone.
+    std::optional<std::vector<std::byte>> fill_value() const;
+    /// Sets `bytes`, which start at an element, to what new storage holds.
+    void fill(std::span<std::byte> bytes) const;
+
+private:
+    void describe_chunks(hid_t id);
+
+    Kind kind_ = Kind::contiguous;
+    Id type_;
+    Bytes element_size_;
+    bool self_contained_;
+    adio::Extent storage_;
+    Id creation_list_;
+    Shape chunk_;
+    Bytes chunk_size_ = 0;
+    std::optional<Deflate> deflate_;
+    std::int64_t tag_ = 0;
+};
+
+}  // namespace spanio::driver

@@ -1,0 +1,176 @@
+#include "driver/transfer.hpp"
+
+#include <array>
+#include <bit>
+
+#include "driver/filtered.hpp"
+#include "driver/hash.hpp"
+#include "driver/holes.hpp"
+
+namespace spanio::driver {
+namespace {
+
+using adio::Scope;
+using Kind = Dataset::Kind;
+
+/// HDF5's chunk cache serves a read of less than this part of its chunks better than decoding them again does.
+constexpr Bytes cached_fraction = 16;
+/// HDF5's own filters take one chunk from each rank at a time, which pays only for chunks of this size.
+constexpr Bytes smallest_foreign_chunk = 64 * adio::kib;
+
+/// What a rank found out, in bits that one reduction combines. Obstacles come first.
+constexpr unsigned bit(Obstacle obstacle) { return 1U << static_cast<int>(obstacle); }
+constexpr unsigned has_filters = 1U << 30;
+constexpr unsigned has_holes = 1U << 29;
+constexpr unsigned converts_filtered = 1U << 28;
+constexpr unsigned obstacles = converts_filtered - 1;
+
+class Transfer {
+public:
+    explicit Transfer(const Call& call) : call_{call} {}
+
+    /// Local. Checks the arguments, finds the storage, and returns what the other ranks must know.
+    unsigned map(std::span<const Access> accesses);
+    /// With what all ranks found.
+    std::optional<Obstacle> run(unsigned findings);
+
+private:
+    unsigned judge(const Mapping& mapping) const;
+    void place(const Mapping& mapping);
+    void require_same_datasets() const;
+    void allocate_holes();
+
+    const Call& call_;
+    std::vector<Mapping> mappings_;
+    std::vector<adio::Part> parts_;
+    std::vector<Holes> holes_;  // one for each mapping that has been placed
+    adio::Request request_;
+};
+
+unsigned Transfer::map(std::span<const Access> accesses) {
+    const adio::PhaseTimer timer{call_.profile, &adio::Profile::plan_seconds};
+    if (call_.writing() && !call_.file.writable()) throw Error{"the file is open only for reading"};
+    unsigned findings = 0;
+    if (call_.transfer_list != H5P_DATASET_XFER_DEFAULT && H5Pget_data_transform(call_.transfer_list, nullptr, 0) > 0)
+        findings |= bit(Obstacle::transform);
+
+    Selections selections;
+    mappings_.reserve(accesses.size());
+    for (const Access& access : accesses) {
+        if (access.file_space == H5S_PLIST) return bit(Obstacle::selection_in_list);
+        const Mapping& mapping = mappings_.emplace_back(call_, access, selections);
+        findings |= judge(mapping);
+    }
+    // HDF5 would make a missing chunk on the writing rank alone, so a write that is left to it is placed too.
+    if ((findings & obstacles) != 0 && !call_.writing()) return findings;
+    for (const Mapping& mapping : mappings_) {
+        if (!mapping.has_buffer() || mapping.dataset().kind() > Kind::chunked) continue;
+        place(mapping);
+        if (holes_.back().tiles.empty()) continue;
+        if (!call_.writing())
+            holes_.back().read();
+        else
+            findings |= mapping.dataset().has_chunks() ? has_holes : bit(Obstacle::no_storage);
+    }
+    request_ = adio::Request{std::exchange(parts_, {})};
+    return findings;
+}
+
+unsigned Transfer::judge(const Mapping& mapping) const {
+    const Dataset& dataset = mapping.dataset();
+    if (!mapping.has_buffer()) return bit(Obstacle::pointers);
+    if (dataset.kind() == Kind::compact) return bit(Obstacle::compact);
+    if (dataset.kind() == Kind::external) return bit(Obstacle::external);
+    if (dataset.kind() == Kind::virtual_dataset) return bit(Obstacle::virtual_dataset);
+    if (dataset.kind() != Kind::filtered) return 0;
+
+    unsigned findings = has_filters | (mapping.converts() ? converts_filtered : 0);
+    if (call_.writing() && !dataset.deflate() && dataset.chunk_size() < smallest_foreign_chunk)
+        findings |= bit(Obstacle::small_filtered_chunks);
+    if (call_.scope == Scope::collective) return findings;
+    if (call_.writing()) return bit(Obstacle::independent_filtered_write);
+    Bytes size = 0;
+    for (const Tile& tile : mapping.tiles()) size += tile.layout.size();
+    const bool little = size * cached_fraction / dataset.chunk_size() < std::ssize(mapping.tiles());
+    return little ? bit(Obstacle::little_of_filtered_chunks) : findings;
+}
+
+void Transfer::place(const Mapping& mapping) {
+    Holes& holes = holes_.emplace_back(Holes{&mapping, {}});
+    for (const Tile& tile : mapping.tiles()) {
+        adio::Extent storage = mapping.dataset().storage();
+        if (mapping.dataset().has_chunks()) storage = mapping.index().find(tile.chunk).value_or(ChunkPlace{}).extent;
+        if (storage.empty())
+            holes.tiles.push_back(&tile);
+        else if (tile.layout.offsets().end > storage.size())
+            throw Error{"a chunk is smaller in the file than its shape says"};
+        else
+            parts_.push_back({tile.layout.shifted({storage.begin, 0}), &mapping.buffer(), storage});
+    }
+}
+
+std::optional<Obstacle> Transfer::run(unsigned findings) {
+    // HDF5 refuses to convert and filter in one parallel write.
+    if ((findings & converts_filtered) != 0) findings &= ~bit(Obstacle::small_filtered_chunks);
+    const bool forwarded = (findings & obstacles) != 0;
+    if ((findings & has_holes) != 0 || ((findings & has_filters) != 0 && !forwarded)) require_same_datasets();
+    if ((findings & has_holes) != 0) allocate_holes();
+    if (forwarded) return static_cast<Obstacle>(std::countr_zero(findings));
+
+    for (const Mapping& mapping : mappings_)
+        if (mapping.dataset().kind() == Kind::filtered) transfer_filtered(call_, mapping);
+    call_.file.transfer(call_.direction, call_.scope, request_, call_.profile);
+    return std::nullopt;
+}
+
+/// Ranks may name different datasets in one call only while it needs no agreement on chunks.
+void Transfer::require_same_datasets() const {
+    if (call_.scope == Scope::independent) return;
+    Hash hash;
+    for (const Mapping& mapping : mappings_) hash.add(mapping.dataset().tag());
+    const std::uint64_t mixed = hash.value();
+    std::array<std::int64_t, 2> highest{static_cast<std::int64_t>(mixed), static_cast<std::int64_t>(~mixed)};
+    call_.file.comm().reduce(highest, MPI_MAX);
+    if (highest[0] != ~highest[1])
+        throw Error{"the ranks name different datasets in a call that has to allocate or filter chunks"};
+}
+
+void Transfer::allocate_holes() {
+    if (call_.scope == Scope::independent && call_.file.comm().size() > 1)
+        throw Error{"a chunk to be written does not exist yet, and only a collective write can make it"};
+    for (const Holes& holes : holes_)
+        if (holes.mapping->dataset().has_chunks()) holes.allocate(call_.file);
+    call_.file.prepare(call_.scope, [&] {
+        for (const Holes& holes : std::exchange(holes_, {})) place(*holes.mapping);
+        request_ = adio::Request{std::exchange(parts_, {})};
+    });
+}
+
+}  // namespace
+
+std::string_view explain(Obstacle obstacle) {
+    constexpr auto texts = std::to_array<std::string_view>({
+        "the selection is in the transfer list; pass a file dataspace in place of H5S_PLIST",
+        "the transfer list has a data transform; apply it in the program",
+        "the type holds references or data of variable length; use a type of fixed size",
+        "the dataset is compact, so it is small and lies in its header; nothing to change",
+        "the dataset is in external storage; store it in the file",
+        "the dataset is virtual",
+        "the dataset has no storage yet; nothing to change",
+        "the write is independent and the dataset has filters; write it collectively",
+        "the independent read wants little of its filtered chunks; read more at a time, or collectively",
+        "the chunks are under 64 KiB and their filters are not deflate; use larger chunks",
+    });
+    return texts.at(static_cast<std::size_t>(obstacle));
+}
+
+std::optional<Obstacle> transfer(const Call& call, adio::FunctionRef<std::span<const Access>()> accesses) {
+    Transfer transfer{call};
+    if (call.scope == Scope::independent) return transfer.run(transfer.map(accesses()));
+    unsigned findings = 0;
+    adio::Failure failure;
+    failure.attempt([&] { findings = transfer.map(accesses()); });
+    return transfer.run(call.file.comm().agree(failure, findings));
+}
+
+}  // namespace spanio::driver
