@@ -1,0 +1,116 @@
+#include "vfd/connector.hpp"
+
+#include "vfd/context.hpp"
+#include "vfd/dataset_io.hpp"
+#include "vfd/file_driver.hpp"
+#include "vfd/guard.hpp"
+#include "vfd/native.hpp"
+
+namespace spanio::vfd {
+namespace {
+
+using adio::Direction;
+using driver::checked;
+
+/// Calls `open` with an access list like `given`, but on spanio's driver where that is on mpio.
+void* with_driver(hid_t given, adio::FunctionRef<void*(hid_t access_list)> open) noexcept {
+    driver::Id swapped;
+    const herr_t status = guarded([&] {
+        if (!adio::mpi_is_running() || !context::is_available() || H5Pget_driver(given) != H5FD_MPIO) return;
+        swapped = {H5Pcopy(given), "H5Pcopy"};
+        checked(H5Pset_driver(swapped.get(), driver_id(), nullptr), "H5Pset_driver");
+    });
+    void* file = status >= 0 ? open(swapped ? swapped.get() : given) : nullptr;
+    if (file == nullptr && swapped) {
+        const KeptErrors cause;
+        swapped = {};
+    }
+    return file;
+}
+
+void* on_file_create(const char* name, unsigned flags, hid_t creation_list, hid_t access_list, hid_t transfer_list,
+                     void** request) noexcept {
+    return with_driver(access_list, [&](hid_t list) {
+        return native().file_cls.create(name, flags, creation_list, list, transfer_list, request);
+    });
+}
+
+void* on_file_open(const char* name, unsigned flags, hid_t access_list, hid_t transfer_list, void** request) noexcept {
+    return with_driver(access_list,
+                       [&](hid_t list) { return native().file_cls.open(name, flags, list, transfer_list, request); });
+}
+
+herr_t on_file_get(void* object, H5VL_file_get_args_t* query, hid_t transfer_list, void** request) noexcept {
+    const herr_t status = native().file_cls.get(object, query, transfer_list, request);
+    if (status < 0 || query->op_type != H5VL_FILE_GET_FAPL || file_of(object) == nullptr) return status;
+    return guarded([&] { checked(H5Pset_driver(query->args.get_fapl.fapl_id, H5FD_MPIO, nullptr), "H5Pset_driver"); });
+}
+
+herr_t on_file_optional(void* object, H5VL_optional_args_t* call, hid_t transfer_list, void** request) noexcept {
+    File* file = call->op_type == H5VL_NATIVE_FILE_SET_MPI_ATOMICITY ? file_of(object) : nullptr;
+    if (file == nullptr) return native().file_cls.optional(object, call, transfer_list, request);
+    const bool atomic = static_cast<H5VL_native_file_optional_args_t*>(call->args)->set_mpi_atomicity.flag;
+    return guarded([&] { file->doing("setting atomic mode for", [&] { file->io().set_atomic(atomic); }); });
+}
+
+void* noted(void* dataset) noexcept {
+    if (dataset != nullptr) note_open_dataset(dataset);
+    return dataset;
+}
+
+void* on_dataset_create(void* parent, const H5VL_loc_params_t* where, const char* name, hid_t link_list, hid_t type,
+                        hid_t space, hid_t creation_list, hid_t access_list, hid_t transfer_list,
+                        void** request) noexcept {
+    return noted(native().dataset_cls.create(parent, where, name, link_list, type, space, creation_list, access_list,
+                                             transfer_list, request));
+}
+
+void* on_dataset_open(void* parent, const H5VL_loc_params_t* where, const char* name, hid_t access_list,
+                      hid_t transfer_list, void** request) noexcept {
+    return noted(native().dataset_cls.open(parent, where, name, access_list, transfer_list, request));
+}
+
+void* on_object_open(void* parent, const H5VL_loc_params_t* where, H5I_type_t* type, hid_t transfer_list,
+                     void** request) noexcept {
+    void* object = native().object_cls.open(parent, where, type, transfer_list, request);
+    return object != nullptr && *type == H5I_DATASET ? noted(object) : object;
+}
+
+template <Direction direction, class Data>
+herr_t on_transfer(size_t count, void** datasets, hid_t* memory_types, hid_t* memory_spaces, hid_t* file_spaces,
+                   hid_t transfer_list, Data* buffers, void** /*request*/) noexcept {
+    return transfer_datasets({direction, count, datasets, memory_types, memory_spaces, file_spaces, transfer_list,
+                              const_cast<const void**>(buffers)});
+}
+
+herr_t on_dataset_close(void* dataset, hid_t transfer_list, void** request) noexcept {
+    if (BorrowedDataset::is_being_returned()) return 0;
+    forget_dataset(dataset);
+    return native().dataset_cls.close(dataset, transfer_list, request);
+}
+
+}  // namespace
+
+const H5VL_class_t& connector_class() {
+    static const H5VL_class_t instance = [] {
+        H5VL_class_t connector = native();
+        connector.value = plugin_value;
+        connector.name = plugin_name;
+        connector.initialize = nullptr;
+        connector.terminate = nullptr;
+        connector.file_cls.create = on_file_create;
+        connector.file_cls.open = on_file_open;
+        connector.file_cls.get = on_file_get;
+        connector.file_cls.optional = on_file_optional;
+        connector.dataset_cls.create = on_dataset_create;
+        connector.dataset_cls.open = on_dataset_open;
+        connector.dataset_cls.read = on_transfer<Direction::read, void*>;
+        connector.dataset_cls.write = on_transfer<Direction::write, const void*>;
+        connector.dataset_cls.close = on_dataset_close;
+        connector.object_cls.open = on_object_open;
+        return connector;
+    }();
+    return instance;
+}
+
+}  // namespace spanio::vfd

@@ -1,0 +1,41 @@
+#include "vfd/context.hpp"
+
+#include <dlfcn.h>
+
+#include "driver/hdf5.hpp"
+
+namespace spanio::vfd::context {
+namespace {
+
+struct Functions {
+    template <class Signature>
+    static Signature* find(const char* name) {
+        return reinterpret_cast<Signature*>(dlsym(RTLD_DEFAULT, name));
+    }
+    static const Functions& get() {
+        static const Functions functions;
+        return functions;
+    }
+
+    herr_t (*mode)(H5FD_mpio_xfer_t*) = find<herr_t(H5FD_mpio_xfer_t*)>("H5CX_get_io_xfer_mode");
+    herr_t (*datatypes)(MPI_Datatype*,
+                        MPI_Datatype*) = find<herr_t(MPI_Datatype*, MPI_Datatype*)>("H5CX_get_mpi_coll_datatypes");
+};
+
+}  // namespace
+
+bool is_available() noexcept { return Functions::get().mode != nullptr && Functions::get().datatypes != nullptr; }
+
+adio::Scope scope() {
+    H5FD_mpio_xfer_t mode{};
+    driver::checked(Functions::get().mode(&mode), "getting the transfer mode");
+    return mode == H5FD_MPIO_COLLECTIVE ? adio::Scope::collective : adio::Scope::independent;
+}
+
+Datatypes datatypes() {
+    Datatypes types{MPI_BYTE, MPI_BYTE};
+    driver::checked(Functions::get().datatypes(&types.memory, &types.file), "getting the MPI datatypes");
+    return types;
+}
+
+}  // namespace spanio::vfd::context

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "adio/file.hpp"
+
+/// What HDF5 tells a file driver through the context of the running call, and not through arguments. This is all
+/// that spanio uses of HDF5's private functions.
+namespace spanio::vfd::context {
+
+/// Without them the driver cannot work.
+bool is_available() noexcept;
+
+/// HDF5 changes this in the middle of a call, so the transfer list does not tell.
+adio::Scope scope();
+
+struct Datatypes {
+    MPI_Datatype memory;
+    MPI_Datatype file;
+};
+/// Of a collective call to the driver's scalar read or write.
+Datatypes datatypes();
+
+}  // namespace spanio::vfd::context

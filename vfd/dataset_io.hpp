@@ -1,0 +1,27 @@
+#pragma once
+
+#include "vfd/file.hpp"
+
+/// The connector's part in datasets.
+namespace spanio::vfd {
+
+/// The arguments of a connector's read or write, with an entry for each of `count` datasets.
+struct DatasetCall {
+    adio::Direction direction;
+    std::size_t count;
+    void** datasets;
+    hid_t* memory_types;
+    hid_t* memory_spaces;
+    hid_t* file_spaces;
+    hid_t transfer_list;
+    const void** buffers;
+};
+
+/// Makes the transfer, or has the native connector make it.
+herr_t transfer_datasets(const DatasetCall& call) noexcept;
+
+/// All ranks have just opened `dataset` together, which may be their only chance to read its header.
+void note_open_dataset(void* dataset) noexcept;
+void forget_dataset(void* dataset) noexcept;
+
+}  // namespace spanio::vfd
