@@ -1,7 +1,5 @@
 #include "tests/support/random_layout.hpp"
 
-#include <rapidcheck.h>
-
 namespace spanio::test {
 namespace {
 
@@ -57,16 +55,6 @@ ModelledLayout random_list(const Pick& pick, Order order, Bytes unit, int depth)
 }
 
 }  // namespace
-
-Count pick_shrinking(Count lowest, Count highest) {
-    return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(lowest, highest + 1));
-}
-
-Pick seeded_pick(unsigned seed) {
-    return [random = std::mt19937_64{seed}](Count lowest, Count highest) mutable {
-        return std::uniform_int_distribution<Count>{lowest, highest}(random);
-    };
-}
 
 ModelledLayout random_layout(const Pick& pick, Order order, Bytes unit, int depth) {
     const Count kind = depth == 0 ? 0 : pick(0, 4);

@@ -1,23 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <random>
 #include <vector>
 
 #include "adio/layout.hpp"
+#include "tests/support/pick.hpp"
 
 namespace spanio::test {
-
-using adio::Bytes;
-using adio::Count;
-
-/// Gives a number from `lowest` to `highest`.
-using Pick = std::function<Count(Count lowest, Count highest)>;
-
-/// Picks through RapidCheck, which can then shrink a failure. Only inside a property.
-Count pick_shrinking(Count lowest, Count highest);
-/// Picks the same on all ranks.
-Pick seeded_pick(unsigned seed);
 
 /// A layout in order, and the offset of each of its bytes as worked out without it.
 struct ModelledLayout {
