@@ -138,6 +138,12 @@ Bytes File::size() {
     return engine_->file.size();
 }
 
+Bytes File::size_bound() {
+    engine_->require_open();
+    const bool is_fresh = engine_->file.tuning().gaps_are_safe && !needs_sync();
+    return is_fresh ? engine_->file.storage().size() : max_offset;
+}
+
 void File::set_atomic(bool atomic) {
     engine_->require_open();
     if (comm().reduce(atomic ? 1 : 2, MPI_BOR) == 3) throw Error{"the ranks disagree on atomic mode"};

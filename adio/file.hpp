@@ -65,6 +65,8 @@ public:
     /// Collective.
     Bytes size();
     Bytes size_at_open() const;
+    /// Independent. No write that has returned, on any rank, reaches past it.
+    Bytes size_bound();
 
     /// Collective. In atomic mode each transfer takes effect as a whole, by MPI's rules.
     void set_atomic(bool atomic);

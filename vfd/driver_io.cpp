@@ -1,5 +1,6 @@
 #include "vfd/driver_io.hpp"
 
+#include <cstring>
 #include <deque>
 
 #include "driver/chunk_index.hpp"
@@ -35,6 +36,19 @@ Extent extent_at(haddr_t address, Bytes size) {
     return {checked_size(address), adio::checked_sum(checked_size(address), size)};
 }
 
+/// HDF5 fills new chunks with zeros, which doubles the bytes written. Past its end, a file reads as zeros anyway.
+void drop_zeros_past(Bytes end, adio::Layout::Runs& runs, const adio::Buffer& memory) {
+    adio::Run zeros;  // one buffer serves all chunks, and is looked at once
+    std::erase_if(runs, [&](const adio::Run& run) {
+        if (run.offset < end || run.length == 0) return false;
+        if (run.position == zeros.position && run.length <= zeros.length) return true;
+        const std::byte* bytes = memory.at(run.position);
+        if (*bytes != std::byte{0} || std::memcmp(bytes, bytes + 1, run.length - 1) != 0) return false;
+        zeros = run;
+        return true;
+    });
+}
+
 void moving(File& file, Direction direction, bool is_metadata, adio::FunctionRef<void()> step) {
     if (!is_metadata) ++transfer_count;
     if (is_metadata && direction == Direction::write) return file.keeping_failure(step);
@@ -67,8 +81,8 @@ void transfer_vectors(File& file, Direction direction, const Vectors& vectors) {
     Abridged types{vectors.types, H5FD_MEM_NOLIST};
     for (std::size_t k = 0; k < vectors.count && !is_metadata; ++k) is_metadata = types.next() != H5FD_MEM_DRAW;
     // All ranks must treat a failure alike, and one with nothing to write cannot tell what the others have.
-    if (scope == Scope::collective && direction == Direction::write)
-        is_metadata = file.io().comm().reduce(is_metadata ? 1 : 0, MPI_MAX) != 0;
+    const bool writes_together = scope == Scope::collective && direction == Direction::write;
+    if (writes_together) is_metadata = file.io().comm().reduce(is_metadata ? 1 : 0, MPI_MAX) != 0;
 
     moving(file, direction, is_metadata, [&] {
         // The stream is memory itself, counted from the first buffer.
@@ -81,6 +95,8 @@ void transfer_vectors(File& file, Direction direction, const Vectors& vectors) {
             for (std::size_t k = 0; k < vectors.count; ++k)
                 runs[k] = {checked_size(vectors.addresses[k]), address_of(k) - address_of(0),
                            checked_size(sizes.next())};
+            // The reduction above has waited for every rank's earlier writes.
+            if (writes_together && !is_metadata) drop_zeros_past(file.io().size_bound(), runs, memory);
             request = {adio::Layout::sorting(std::move(runs)), memory};
         });
         file.io().transfer(direction, scope, request);
