@@ -14,15 +14,20 @@ void throw_hdf5_error(const char* call) {
     throw Error{std::string{call} + ": " + cause};
 }
 
-QuietErrors::QuietErrors() noexcept {
-    // A handler that was set through HDF5's first error interface cannot be read back, so it stays.
+ErrorHandler error_handler() noexcept {
+    ErrorHandler handler;
     unsigned is_current = 0;
-    if (H5Eauto_is_v2(H5E_DEFAULT, &is_current) >= 0 && is_current != 0) H5Eget_auto2(H5E_DEFAULT, &print_, &stream_);
-    if (print_ != nullptr) H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    if (H5Eauto_is_v2(H5E_DEFAULT, &is_current) >= 0 && is_current != 0)
+        H5Eget_auto2(H5E_DEFAULT, &handler.print, &handler.stream);
+    return handler;
+}
+
+QuietErrors::QuietErrors() noexcept {
+    if (handler_.print != nullptr) H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
 QuietErrors::~QuietErrors() {
-    if (print_ != nullptr) H5Eset_auto2(H5E_DEFAULT, print_, stream_);
+    if (handler_.print != nullptr) H5Eset_auto2(H5E_DEFAULT, handler_.print, handler_.stream);
 }
 
 }  // namespace spanio::driver

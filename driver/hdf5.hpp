@@ -46,6 +46,15 @@ private:
     hid_t id_ = H5I_INVALID_HID;
 };
 
+/// What HDF5 calls when a call of the program's fails.
+struct ErrorHandler {
+    H5E_auto2_t print = nullptr;
+    void* stream = nullptr;
+};
+
+/// Gives none for a handler that was set through HDF5's first error interface, as that cannot be read back.
+ErrorHandler error_handler() noexcept;
+
 /// Keeps HDF5 from printing the failures of spanio's own calls; they reach the user as the cause of the outer call.
 class QuietErrors {
 public:
@@ -55,8 +64,7 @@ public:
     QuietErrors& operator=(const QuietErrors&) = delete;
 
 private:
-    H5E_auto2_t print_ = nullptr;
-    void* stream_ = nullptr;
+    ErrorHandler handler_ = error_handler();
 };
 
 }  // namespace spanio::driver

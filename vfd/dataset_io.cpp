@@ -2,6 +2,7 @@
 
 #include <forward_list>
 
+#include "driver/stand_in.hpp"
 #include "driver/transfer.hpp"
 #include "vfd/guard.hpp"
 #include "vfd/native.hpp"
@@ -72,6 +73,7 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
 }
 
 herr_t forward(const DatasetCall& call) noexcept {
+    if (!inside_transfer) driver::StandIn::spell_out();
     const H5VL_dataset_class_t& datasets = native().dataset_cls;
     if (call.direction == adio::Direction::write)
         return datasets.write(call.count, call.datasets, call.memory_types, call.memory_spaces, call.file_spaces,

@@ -10,4 +10,9 @@ void push_error(const adio::Failure& failure, const std::source_location& at) no
              "%s", failure.cause());
 }
 
+void announce_error() noexcept {
+    if (const driver::ErrorHandler handler = driver::error_handler(); handler.print != nullptr)
+        handler.print(H5E_DEFAULT, handler.stream);
+}
+
 }  // namespace spanio::vfd

@@ -19,6 +19,23 @@ herr_t guarded(std::invocable auto body, std::source_location at = std::source_l
     return failure ? -1 : 0;
 }
 
+/// Hands the error stack to the program's handler, which prints it by default.
+void announce_error() noexcept;
+
+/// The body of a call that a program makes directly. Like HDF5's own, it starts a new error stack and announces it
+/// once.
+herr_t public_call(std::invocable auto body, std::source_location at = std::source_location::current()) noexcept {
+    H5Eclear2(H5E_DEFAULT);
+    const herr_t status = guarded(
+        [&] {
+            const driver::QuietErrors quiet;
+            body();
+        },
+        at);
+    if (status < 0) announce_error();
+    return status;
+}
+
 /// Keeps what is on HDF5's error stack across calls that would clear it.
 class KeptErrors {
 public:
