@@ -8,3 +8,30 @@ if(benchmark_FOUND)
     add_custom_target(bench_inner_loops COMMAND inner_loops --benchmark_min_time=0.1s USES_TERMINAL)
     add_dependencies(bench bench_inner_loops)
 endif()
+
+# The programs that compare.py starts. Only their set-up is their own, so they are compiled with little optimisation.
+add_library(bench_workload STATIC patterns.cpp workload.cpp)
+target_include_directories(bench_workload PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_options(bench_workload PUBLIC -O1)
+target_link_libraries(bench_workload PUBLIC spanio_mpi)
+
+add_executable(with_hdf5 with_hdf5.cpp)
+target_link_libraries(with_hdf5 PRIVATE bench_workload spanio::spanio)
+add_dependencies(with_hdf5 spanio_launcher)
+
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+    return()
+endif()
+set(compare ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/compare.py --build ${PROJECT_BINARY_DIR}
+            --mpiexec "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+add_custom_target(bench_compare COMMAND ${compare} --repeats 1 DEPENDS with_hdf5 USES_TERMINAL VERBATIM)
+add_dependencies(bench bench_compare)
+
+if(SPANIO_BUILD_TESTS)
+    set(smoke ${compare} --repeats 1 --mib 0.05 --at-most 3)
+    spanio_add_test(bench.cases LABELS bench COMMAND ${smoke} --ways launcher --ranks 3 --
+        runs+24B+fresh mask+deflate+1B patches+float halo+independent points+chunked variables+multi sparse append)
+    spanio_add_test(bench.ways LABELS bench COMMAND ${smoke} cyclic --ways stock variables linked driver --fsync on
+        --stripes 2x1 --hint cb_nodes=1 --csv smoke.csv)
+endif()
