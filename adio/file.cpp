@@ -26,8 +26,10 @@ Layout view_layout(MPI_Datatype file_type, Bytes size) {
 
 class File::Engine {
 public:
-    Engine(Comm comm, const std::string& name, Mode mode, MPI_Info info, const Options& options)
-        : file{std::move(comm), name, mode, info, options} {
+    Engine(const std::string& name, Mode mode) : file{name, mode} {}
+
+    void open(Comm comm, MPI_Info info, const Options& options) {
+        file.open(std::move(comm), info, options);
         Failure failure;
         failure.attempt([&] { router.emplace(file); });
         try {
@@ -53,8 +55,10 @@ public:
 File::File(MPI_Comm comm, const std::string& path, Mode mode, MPI_Info info, const Options& options)
     : File{Comm::duplicate(comm), path, mode, info, options} {}
 
-File::File(Comm comm, const std::string& path, Mode mode, MPI_Info info, const Options& options)
-    : engine_{std::make_unique<Engine>(std::move(comm), path, mode, info, options)} {}
+File::File(Comm comm, const std::string& path, Mode mode, MPI_Info info, const Options& options) {
+    comm.all_or_none([&] { engine_ = std::make_unique<Engine>(path, mode); });
+    engine_->open(std::move(comm), info, options);
+}
 
 File::~File() = default;
 

@@ -74,14 +74,18 @@ FileSystem detect_file_system(const std::string& path) {
     return found != magics.end() ? found->kind : unknown;
 }
 
-FileName::FileName(const std::string& name) : path{name}, for_mpi{name} {
+FileName::FileName(const std::string& name) : path{name} {
     const auto* prefix = std::ranges::find_if(prefixes, [&](const Prefix& candidate) {
         return strncasecmp(name.c_str(), candidate.text.data(), candidate.text.size()) == 0;
     });
-    if (prefix == prefixes.end()) return;
-    path = name.substr(prefix->text.size());
-    kind = prefix->kind;
-    if (!mpi_knows_prefixes && kind != mpi_only) for_mpi = path;
+    if (prefix != prefixes.end()) {
+        path = name.substr(prefix->text.size());
+        kind = prefix->kind;
+        if (mpi_knows_prefixes || kind == mpi_only) for_mpi = prefix->text;  // ROMIO knows only lower case
+    }
+    // It also takes the start of a prefix, as in "test:1", for the whole.
+    if (for_mpi.empty() && path.find(':') < path.find('/')) for_mpi = "./";
+    for_mpi += path;
 }
 
 }  // namespace spanio::adio

@@ -1,6 +1,30 @@
 #include "adio/mpi_file.hpp"
 
+#include <cerrno>
+#include <system_error>
+
 namespace spanio::adio {
+namespace {
+
+void check_mpi_io(const char* what, FunctionRef<int()> call) { check_mpi(call_mpi_io(what, call), what); }
+
+}  // namespace
+
+int call_mpi_io(const char* what, FunctionRef<int()> call) {
+    errno = 0;
+    const int result = call();
+    // Open MPI's description leaves out the cause, and MPICH's buries it.
+    for (const int cause : {EIO, ENOSPC, EDQUOT, EFBIG, ESTALE})
+        if (result != MPI_SUCCESS && errno == cause)
+            throw Error{std::string{what} + ": " + std::generic_category().message(cause)};
+    return result;
+}
+
+int bytes_moved(const MPI_Status& status) {
+    int moved = 0;
+    check_mpi(MPI_Get_count(&status, MPI_BYTE, &moved), "MPI_Get_count");
+    return moved;
+}
 
 MpiFile::MpiFile(MPI_Comm comm, const std::string& path, int access, MPI_Info info) {
     int ranks = 0;
@@ -25,10 +49,18 @@ Info MpiFile::hints() const {
     return info;
 }
 
+void MpiFile::sync() {
+    check_mpi_io("MPI_File_sync", [&] { return MPI_File_sync(file_); });
+}
+
+void MpiFile::resize(Bytes size) {
+    check_mpi_io("MPI_File_set_size", [&] { return MPI_File_set_size(file_, size); });
+}
+
 void MpiFile::close() {
     if (!*this) return;
     MPI_File closing = std::exchange(file_, MPI_FILE_NULL);
-    check_mpi(MPI_File_close(&closing), "MPI_File_close");
+    check_mpi_io("MPI_File_close", [&] { return MPI_File_close(&closing); });
 }
 
 }  // namespace spanio::adio

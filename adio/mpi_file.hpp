@@ -3,8 +3,13 @@
 #include <string>
 
 #include "adio/comm.hpp"
+#include "adio/function_ref.hpp"
 
 namespace spanio::adio {
+
+/// Makes an MPI-IO call. Throws if the file system failed it, and otherwise returns its result.
+int call_mpi_io(const char* what, FunctionRef<int()> call);
+int bytes_moved(const MPI_Status& status);
 
 /// An MPI-IO handle. Closing is collective, so the destructor does it only where this rank is alone.
 class MpiFile {
@@ -20,7 +25,9 @@ public:
     MPI_File get() const { return file_; }
     Info hints() const;
 
-    /// Collective.
+    /// Collective. They too throw what this rank saw.
+    void sync();
+    void resize(Bytes size);
     void close();
 
 private:

@@ -1,27 +1,10 @@
 #include "adio/mpi_storage.hpp"
 
 #include <cerrno>
-#include <system_error>
 
-#include "adio/comm.hpp"
+#include "adio/mpi_file.hpp"
 
 namespace spanio::adio {
-
-int call_mpi_io(const char* what, FunctionRef<int()> call) {
-    errno = 0;
-    const int result = call();
-    // Open MPI's description leaves out the cause, and MPICH's buries it.
-    for (const int cause : {EIO, ENOSPC, EDQUOT, EFBIG, ESTALE})
-        if (result != MPI_SUCCESS && errno == cause)
-            throw Error{std::string{what} + ": " + std::generic_category().message(cause)};
-    return result;
-}
-
-int bytes_moved(const MPI_Status& status) {
-    int moved = 0;
-    check_mpi(MPI_Get_count(&status, MPI_BYTE, &moved), "MPI_Get_count");
-    return moved;
-}
 
 void MpiStorage::move(Direction direction, Extent extent, std::byte* data) {
     const bool writing = direction == Direction::write;

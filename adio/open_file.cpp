@@ -44,15 +44,15 @@ FileSystem agree_on_file_system(const Comm& comm, const FileName& name) {
 
 }  // namespace
 
-OpenFile::OpenFile(Comm comm, const std::string& name, Mode mode, MPI_Info info, const Options& options)
-    : comm_{std::move(comm)}, name_{name}, writable_{mode != Mode::read_only} {
+void OpenFile::open(Comm comm, MPI_Info info, const Options& options) {
+    comm_ = std::move(comm);
     // MPI-IO creates the file even for the posix back end, since it knows how to stripe one.
-    comm_.all_or_none([&] { mpi_ = MpiFile{comm_.get(), name_.for_mpi, access_for(mode), info}; });
+    comm_.all_or_none([&] { mpi_ = MpiFile{comm_.get(), name_.for_mpi, access_for(mode_), info}; });
     try {
         tune(info, options);
         open_descriptor();
         size_at_open_ = size();
-        if (mode == Mode::create && size_at_open_ > 0) resize(size_at_open_ = 0);
+        if (mode_ == Mode::create && size_at_open_ > 0) resize(size_at_open_ = 0);
     } catch (...) {
         Failure ignored;
         close(ignored);
@@ -85,11 +85,11 @@ void OpenFile::open_descriptor() {
     Failure failure;
     Failure refusal;
     std::optional<Lock> shown;
-    failure.attempt([&] { posix_.emplace(name_.path, writable_, tuning_.file_system); });
-    if (posix_ && writable_ && comm_.rank() == 0)
+    failure.attempt([&] { posix_.emplace(name_.path, writable(), tuning_.file_system); });
+    if (posix_ && writable() && comm_.rank() == 0)
         refusal.attempt([&] { shown.emplace(*posix_, shown_lock, Lock::Kind::shared); });
     comm_.agree(failure);
-    if (writable_) {
+    if (writable()) {
         // Some mounts grant locks that hold only on the same client.
         refusal.attempt([&] {
             const Lock tried{*posix_, tried_lock, Lock::Kind::shared};
@@ -107,7 +107,7 @@ Storage& OpenFile::storage() {
 }
 
 void OpenFile::require_locks() const {
-    if (writable_ && !tuning_.locks_work)
+    if (writable() && !tuning_.locks_work)
         throw Error{"atomic mode needs byte-range locks, which this file system refuses"};
 }
 
@@ -127,16 +127,16 @@ void OpenFile::resize(Bytes size) {
     if (size < 0) throw Error{"a file size is negative"};
     comm_.all_or_none([&] {
         if (tuning_.backend != Backend::posix)
-            check_mpi(MPI_File_set_size(mpi_.get(), size), "MPI_File_set_size");
+            mpi_.resize(size);
         else if (comm_.rank() == 0 && posix_->size() != size)
             posix_->resize(size);
     });
 }
 
 void OpenFile::sync(Failure& failure) {
-    if (!writable_) return;
+    if (!writable()) return;
     if (posix_) failure.attempt_anyway([&] { posix_->sync(); });
-    failure.attempt_anyway([&] { check_mpi(MPI_File_sync(mpi_.get()), "MPI_File_sync"); });
+    failure.attempt_anyway([&] { mpi_.sync(); });
 }
 
 void OpenFile::close(Failure& failure) {

@@ -12,11 +12,12 @@ namespace spanio::adio {
 /// collective are so here too.
 class OpenFile {
 public:
-    OpenFile(Comm comm, const std::string& name, Mode mode, MPI_Info info, const Options& options);
+    OpenFile(const std::string& name, Mode mode) : name_{name}, mode_{mode} {}
+    void open(Comm comm, MPI_Info info, const Options& options);
 
     const Comm& comm() const { return comm_; }
     const FileName& name() const { return name_; }
-    bool writable() const { return writable_; }
+    bool writable() const { return mode_ != Mode::read_only; }
     const Tuning& tuning() const { return tuning_; }
     MPI_File mpi_file() const { return mpi_.get(); }
     MPI_Info given_hints() const { return given_.get(); }
@@ -44,7 +45,7 @@ private:
 
     Comm comm_;
     FileName name_;
-    bool writable_;
+    Mode mode_;
     Info given_;
     Info in_effect_;
     MpiFile mpi_;

@@ -109,8 +109,4 @@ bool ViewHandle::move(Call call, std::span<std::byte> packed) {
     return result == MPI_SUCCESS && bytes_moved(status) == count;
 }
 
-void ViewHandle::sync() {
-    if (file_) check_mpi(MPI_File_sync(file_.get()), "MPI_File_sync");
-}
-
 }  // namespace spanio::adio

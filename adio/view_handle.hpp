@@ -35,7 +35,9 @@ public:
     bool move(Call call, std::span<std::byte> packed);
 
     /// Collective. Both throw what this rank saw.
-    void sync();
+    void sync() {
+        if (file_) file_.sync();
+    }
     void close() { file_.close(); }
 
 private:
