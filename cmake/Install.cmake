@@ -7,7 +7,7 @@ install(TARGETS spanio spanio_adio spanio_launcher spanio_mpi spanio_hdf5 EXPORT
 install(TARGETS spanio_connector spanio_driver LIBRARY DESTINATION ${SPANIO_PLUGIN_DIR})
 
 install(DIRECTORY vfd/include/ DESTINATION include)
-foreach(header buffer comm datatype error extent file function_ref layout options profile request)
+foreach(header buffer comm datatype error extent file function_ref layout options profile request storage)
     install(FILES adio/${header}.hpp DESTINATION include/spanio/adio)
 endforeach()
 

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "tests/adio/model.hpp"
 #include "tests/support/faults.hpp"
@@ -184,6 +185,43 @@ TEST_F(Faults, MissingSharedMemoryIsDoneWithout) {
 
 TEST_F(Faults, AFailedAllocationFailsAllRanks) {
     sweep({.call = Call::allocate, .error = ENOMEM, .times = 1}, Outcome::either);
+}
+
+TEST_F(Faults, AFailedAllocationFailsTheOpeningOnAllRanks) {
+    const std::string name = std::filesystem::absolute(path);  // too long to be stored in place
+    Fault fault{.call = Call::allocate, .error = ENOMEM, .times = 1};
+    for (int victim = 0; victim < world().size(); ++victim) {
+        Count before = -1;
+        for (fault.first = 0; std::exchange(before, injected_) < injected_; ++fault.first) {
+            const Attempt result = attempt(victim, fault, [&] { File{MPI_COMM_WORLD, name, Mode::create}.close(); });
+            injected_ += result.injected;
+            EXPECT_TRUE(has_outcome(Outcome::either, result, Scope::collective, ENOMEM));
+        }
+    }
+}
+
+TEST_F(Faults, AFailedSyncOrResizeFailsAllRanks) {
+    for (const Config& config : every_route(window)) {
+        const auto file = config.open(path, Mode::create);
+        const Fault broken_sync{Call::sync, EIO};
+        for (int victim = 0; victim < world().size(); ++victim) {
+            Transfer write{Direction::write, strided_runs(100, 50, 400, 100), 1};
+            Count writes = 0;
+            {
+                const Injection seen{path, {Call::write}};
+                write.run(*file, Scope::collective);
+                writes = world().reduce(world().rank() == victim ? seen.calls() : 0, MPI_SUM);
+            }
+            const Attempt result = attempt(victim, broken_sync, [&] { file->sync(); });
+            EXPECT_TRUE(writes == 0 || result.injected > 0) << "a writer did not sync; " << config;
+            EXPECT_TRUE(has_outcome(Outcome::failure, result, Scope::collective, EIO)) << config;
+            injected_ += result.injected;
+        }
+        const Attempt result = attempt(std::nullopt, {Call::resize, EFBIG}, [&] { file->resize(mib); });
+        EXPECT_TRUE(has_outcome(Outcome::failure, result, Scope::collective, EFBIG)) << config;
+        injected_ += result.injected;
+        file->close();
+    }
 }
 
 }  // namespace
