@@ -5,4 +5,4 @@ endif()
 
 add_library(witness MODULE witness.c)
 target_link_libraries(witness PRIVATE transfer_count)
-spanio_add_script_tests(ecosystem programs.sh LABELS ecosystem TIMEOUT 60)
+spanio_add_script_tests(ecosystem programs.sh LABELS ecosystem)

@@ -25,7 +25,8 @@ test_c() {
 }
 
 test_fortran() {
-    local compile=("${FC:-gfortran}" -I"$DEPS/include" -I"$DEPS/include/mod/shared")
+    local compile=("${FC:-gfortran}" -I"$DEPS/include")
+    [[ ! -d $DEPS/include/mod/shared ]] || compile+=(-I"$DEPS/include/mod/shared")
     echo 'use hdf5; use mpi; end' >modules.f90
     "${compile[@]}" -fsyntax-only modules.f90 2>/dev/null || skip "${compile[0]} cannot use the modules in $DEPS"
     local mpi_bindings=mpifort

@@ -2,7 +2,7 @@
 
 add_executable(probe probe.c)
 target_link_libraries(probe PRIVATE spanio_hdf5 transfer_count)
-add_executable(linked_probe EXCLUDE_FROM_ALL probe.c)
+add_executable(linked_probe probe.c)
 target_link_libraries(linked_probe PRIVATE spanio)
 target_compile_definitions(linked_probe PRIVATE LINKED)
 

@@ -39,7 +39,7 @@ test_adio() {
 cmake_minimum_required(VERSION 3.21)
 project(user CXX)
 find_package(spanio REQUIRED)
-add_executable(program headers.cpp "$(grep -l 'include.*adio/' "$SOURCE"/examples/*.cpp | head -n 1)")
+add_executable(program headers.cpp "$SOURCE/examples/adio_columns.cpp")
 target_link_libraries(program PRIVATE spanio::adio)
 EOF
     cmake -S . -B build -DCMAKE_PREFIX_PATH="$HOME/spanio"

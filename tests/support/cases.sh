@@ -18,7 +18,7 @@ expect() {
 
 # skip REASON: for want of an optional tool.
 skip() {
-    [[ -z ${SPANIO_FORBID_SKIPS-} ]] || fail "cannot run: $1"
+    [[ -z ${FORBID_SKIPS-} ]] || fail "cannot run: $1"
     echo "skipped: $1"
     exit 77
 }

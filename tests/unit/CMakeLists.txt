@@ -1,5 +1,3 @@
 # Layouts, plans and selections: one process, no mpiexec.
 spanio_add_gtest(unit_tests LIBRARIES spanio_internal)
-if(TARGET unit_tests)
-    spanio_add_test(unit COMMAND unit_tests LABELS unit)
-endif()
+spanio_add_test(unit COMMAND unit_tests LABELS unit)
