@@ -7,18 +7,23 @@
 namespace spanio::driver {
 namespace {
 
+struct Entry {
+    hsize_t first_index;
+    std::size_t box;
+};
+
 /// Each box that HDF5 adds to a selection costs a copy of all its spans, and so does each union of two selections.
 /// So it gets a few neighbouring boxes at a time, and then ever larger halves.
 class Uniter {
 public:
-    Uniter(hid_t space, const Boxes& boxes) : dims_{dims_of(space)}, boxes_{boxes} {}
+    Uniter(const Shape& dims, const Boxes& boxes) : dims_{dims}, boxes_{boxes} {}
 
-    void unite(hid_t space, std::span<const std::size_t> order, std::size_t depth = 0) {
+    void unite(hid_t space, std::span<const Entry> order, std::size_t depth = 0) {
         constexpr std::size_t few = 16;
         if (order.size() <= few) {
-            add(space, H5S_SELECT_SET, order.front());
+            add(space, H5S_SELECT_SET, order.front().box);
             drop_regular_form(space);
-            for (const std::size_t box : order.subspan(1)) add(space, H5S_SELECT_OR, box);
+            for (const Entry& entry : order.subspan(1)) add(space, H5S_SELECT_OR, entry.box);
             return;
         }
         if (spares_.size() == depth) spares_.push_back(simple_space(dims_));
@@ -35,7 +40,7 @@ private:
                 "H5Sselect_hyperslab");
     }
 
-    Shape dims_;
+    const Shape& dims_;
     const Boxes& boxes_;
     std::vector<Id> spares_;  // one for each depth
 };
@@ -126,17 +131,17 @@ RunList runs_of(const Shape& dims, std::size_t count, const hsize_t* indices) {
 }
 
 void select_union(hid_t space, const Boxes& boxes) {
-    std::vector<std::size_t> order;
+    const Shape dims = dims_of(space);
+    std::vector<Entry> order;
     order.reserve(boxes.count());
-    for (std::size_t box = 0; box < boxes.count(); ++box)
-        if (!boxes.is_empty(box)) order.push_back(box);
+    for (std::size_t box = 0; box < boxes.count(); ++box) {
+        hsize_t first = 0;  // it may wrap around, as the order decides only the speed
+        for (std::size_t axis = 0; axis < dims.size(); ++axis) first = first * dims[axis] + boxes.start(box)[axis];
+        if (!boxes.is_empty(box)) order.push_back({first, box});
+    }
     if (order.empty()) return void(checked(H5Sselect_none(space), "H5Sselect_none"));
-
-    const auto starts_before = [&](std::size_t a, std::size_t b) {
-        return std::ranges::lexicographical_compare(boxes.start(a), boxes.start(b));
-    };
-    if (!std::ranges::is_sorted(order, starts_before)) std::ranges::sort(order, starts_before);
-    Uniter{space, boxes}.unite(space, order);
+    std::ranges::sort(order, {}, &Entry::first_index);
+    Uniter{dims, boxes}.unite(space, order);
 }
 
 void select_in_order(hid_t space, const RunList& list) {
