@@ -68,8 +68,11 @@ GROUPS["all"] = [case for name, group in GROUPS.items() if name != "short" for c
 SPANIO_WAYS = ["launcher", "variables", "linked", "driver"]
 # PnetCDF gets the best of these in each direction.
 PNETCDF_TRIALS: list[Settings] = [
-    {"requests": "runs"},
-    {"requests": "boxes"},
+    {},
+    {"hint.nc_num_aggrs_per_node": 1},
+    {"hint.nc_num_aggrs_per_node": 1, "hint.nc_driver": "mpiio"},
+    {"hint.cb_nodes": "{ranks}", "hint.cb_buffer_size": MIB},
+    {"hint.cb_write": "disable", "hint.cb_read": "disable"},
 ]
 
 
@@ -135,8 +138,9 @@ def words(settings: Settings) -> list[str]:
 
 
 def run(way: Way, job: Job, direction: str, file: Path, options: argparse.Namespace) -> Result:
+    trial: Settings = {name: str(value).format(ranks=job.ranks) for name, value in way.trial.items()}
     settings = {"bytes": round(options.mib * MIB), "seed": options.seed, "fsync": job.fsync} | settings_of(job.case)
-    settings |= {"file": file, "direction": direction, "access": way.access} | way.trial
+    settings |= {"file": file, "direction": direction, "access": way.access} | trial
     settings |= {name: min(int(str(settings[name])), options.at_most) for name in ["variables", "records"]}
     if job.stripes:
         count, unit = job.stripes.split("x")
@@ -162,7 +166,7 @@ def run(way: Way, job: Job, direction: str, file: Path, options: argparse.Namesp
     figures = json.loads(lines[0])
     if figures.pop("used_spanio") != (way.name in SPANIO_WAYS):
         raise RuntimeError("the wrong driver made the transfers")
-    return Result(**figures, trial=" ".join(words(way.trial)))
+    return Result(**figures, trial=" ".join(words(trial)))
 
 
 def compare(job: Job, ways: list[Way], options: argparse.Namespace) -> Results:

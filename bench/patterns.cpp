@@ -133,20 +133,14 @@ Part decompose(std::string_view pattern, Index elements, int rank, int ranks, st
     return (Dealer{std::max<Index>(elements, 1), rank, ranks, seed}.*patterns.at(pattern))();
 }
 
-std::vector<Box> Part::boxes() const {
-    std::vector<Box> boxes;
-    for (const auto& [down, across] : slabs)
-        for (Index i = 0; i < down.count; ++i)
-            for (Index j = 0; j < across.count; ++j)
-                boxes.push_back(
-                    {down.start + i * down.stride, across.start + j * across.stride, down.block, across.block});
-    return boxes;
-}
-
 std::vector<Box> Part::runs() const {
     std::vector<Box> runs;
-    for (const Box& box : boxes())
-        for (Index row = box.row; row < box.row + box.height; ++row) runs.push_back({row, box.column, 1, box.width});
+    for (const auto& [down, across] : slabs)
+        for (Index i = 0; i < down.count * down.block; ++i) {
+            const Index row = down.start + i / down.block * down.stride + i % down.block;
+            for (Index j = 0; j < across.count; ++j)
+                runs.push_back({row, across.start + j * across.stride, 1, across.block});
+        }
     if (!is_point_list) std::ranges::sort(runs, {}, [&](const Box& run) { return run.row * columns + run.column; });
     return runs;
 }

@@ -21,8 +21,6 @@ struct Box {
 
 /// One rank's part of a two-dimensional array. The parts of different ranks do not overlap.
 struct Part {
-    /// The slabs, block by block.
-    std::vector<Box> boxes() const;
     /// The slabs, row by row, in the order of HDF5's buffers.
     std::vector<Box> runs() const;
 

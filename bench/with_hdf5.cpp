@@ -60,7 +60,7 @@ Id select_in_file(const Part& part, Index record, Index records) {
     const Axes shape{records, part.rows, part.columns};
     if (!part.is_point_list) return select_slabs(shape, record, part.slabs);
     std::vector<Axes> points;
-    for (const Box& point : part.boxes()) points.emplace_back(record, point.row, point.column);
+    for (const Box& point : part.runs()) points.emplace_back(record, point.row, point.column);
     Id space = H5Screate_simple(3, shape, nullptr);
     ok(H5Sselect_elements(space, H5S_SELECT_SET, points.size(), points.front()));
     return space;
@@ -68,9 +68,9 @@ Id select_in_file(const Part& part, Index record, Index records) {
 
 Id select_in_memory(const Part& part, hid_t in_file) {
     if (part.halo == 0) return H5Screate_simple(1, Axes{ok(H5Sget_select_npoints(in_file)), 0, 0}, nullptr);
-    const Box box = part.boxes().front();
-    const Slab inside{{part.halo, box.height}, {part.halo, box.width}};
-    return select_slabs({1, box.height + 2 * part.halo, box.width + 2 * part.halo}, 0, {&inside, 1});
+    const auto [rows, columns] = part.slabs.front();
+    const Slab inside{{part.halo, rows.block}, {part.halo, columns.block}};
+    return select_slabs({1, rows.block + 2 * part.halo, columns.block + 2 * part.halo}, 0, {&inside, 1});
 }
 
 Id memory_type(const Workload& work) {
@@ -201,7 +201,6 @@ void check_with_serial_driver(const Workload& work) {
 }
 
 void run(Workload& work) {
-    work.allocate(&Part::runs);
     const Pass pass{work};
     work.measure(std::cref(pass));
     if (work.writing) check_with_serial_driver(work);

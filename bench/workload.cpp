@@ -62,6 +62,7 @@ Workload::Workload(std::span<char*> arguments) {
     element_size = number("element");
     for (Index k = 0; k < (is("fresh") ? variables : 1); ++k)
         parts.push_back(decompose(text("pattern"), number("bytes") / element_size, rank, ranks, number("seed") + k));
+    allocate();
 }
 
 const std::string& Workload::text(const std::string& setting) const {
@@ -84,27 +85,28 @@ void Workload::put_value(Index variable, Index record, Index row, Index column, 
 
 std::vector<char> Workload::contents(Index variable, Index record) const {
     const Part& part = parts[part_of(variable)];
-    const std::vector<Box>& boxes = boxes_[part_of(variable)];
+    const std::vector<Box>& runs = runs_[part_of(variable)];
     const Index margin = 2 * part.halo;
     const Index padded_width = part.slabs[0].columns.block + margin;
-    const Index elements = area(boxes) + margin * (padded_width + part.slabs[0].rows.block);
+    const Index elements = area(runs) + margin * (padded_width + part.slabs[0].rows.block);
     std::vector<char> contents(elements * element_size);
     Index next = part.halo * (padded_width + 1);
-    for (const Box& box : boxes)
-        for (Index row = box.row; row < box.row + box.height; ++row, next += margin)
-            for (Index column = box.column; column < box.column + box.width; ++column)
-                put_value(variable, record, row, column, &contents[next++ * element_size]);
+    for (const Box& run : runs) {
+        for (Index column = run.column; column < run.column + run.width; ++column)
+            put_value(variable, record, run.row, column, &contents[next++ * element_size]);
+        next += margin;
+    }
     return contents;
 }
 
-void Workload::allocate(std::vector<Box> (Part::*order)() const) {
-    for (const Part& part : parts) boxes_.push_back((part.*order)());
+void Workload::allocate() {
+    for (const Part& part : parts) runs_.push_back(part.runs());
     for (Index variable = 0; variable < variables; ++variable) {
         for (Index record = 0; record < records; ++record) {
             buffers_.push_back(contents(variable, record));
             if (!writing) std::ranges::fill(buffers_.back(), 0);
         }
-        elements_ += records * area(boxes_[part_of(variable)]);
+        elements_ += records * area(runs_[part_of(variable)]);
     }
     elements_ = over_ranks(MPI_SUM, elements_);
 }

@@ -25,9 +25,8 @@ public:
     std::size_t part_of(Index variable) const { return variable % parts.size(); }
     static std::string name_of(Index variable) { return "variable" + std::to_string(variable); }
 
-    /// Makes the buffers, which hold each part's boxes in the given order: values to write, or room to read into.
-    void allocate(std::vector<Box> (Part::*order)() const);
-    void* buffer(Index variable, Index record) { return buffers_[variable * records + record].data(); }
+    /// Holds the values to write, or room to read into.
+    char* buffer(Index variable, Index record) { return buffers_[variable * records + record].data(); }
 
     /// Collective. Times `pass`, from the first rank's start to the last one's end, and checks what it has read.
     void measure(const std::function<void()>& pass);
@@ -47,11 +46,12 @@ public:
     std::vector<Part> parts;
 
 private:
+    void allocate();
     void put_value(Index variable, Index record, Index row, Index column, char* element) const;
     std::vector<char> contents(Index variable, Index record) const;
 
     std::map<std::string, std::string> settings_;
-    std::vector<std::vector<Box>> boxes_;
+    std::vector<std::vector<Box>> runs_;
     std::vector<std::vector<char>> buffers_;
     Index elements_ = 0;  // of all ranks and transfers
     double seconds_ = 0;
