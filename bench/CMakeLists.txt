@@ -1,12 +1,15 @@
-# `bench` runs every benchmark. Each adds itself as a dependency.
-add_custom_target(bench)
+# `bench` builds every benchmark and then runs them in turn, so that none disturbs another.
+add_custom_target(bench USES_TERMINAL)
+function(add_to_bench program)
+    add_dependencies(bench ${program})
+    add_custom_command(TARGET bench POST_BUILD COMMAND ${ARGN} USES_TERMINAL VERBATIM)
+endfunction()
 
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
     add_executable(inner_loops inner_loops.cpp)
     target_link_libraries(inner_loops PRIVATE spanio_internal benchmark::benchmark)
-    add_custom_target(bench_inner_loops COMMAND inner_loops --benchmark_min_time=0.1s USES_TERMINAL)
-    add_dependencies(bench bench_inner_loops)
+    add_to_bench(inner_loops inner_loops --benchmark_min_time=0.1s)
 endif()
 
 # The programs that compare.py starts. Only their set-up is their own, so they are compiled with little optimisation.
@@ -31,8 +34,7 @@ endif()
 
 add_executable(planner planner.cpp)
 target_link_libraries(planner PRIVATE bench_workload spanio_adio_internal)
-add_custom_target(bench_planner COMMAND planner 10000 USES_TERMINAL)
-add_dependencies(bench bench_planner)
+add_to_bench(planner planner 10000)
 
 find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
@@ -40,16 +42,17 @@ if(NOT Python3_FOUND)
 endif()
 set(compare ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/compare.py --build ${PROJECT_BINARY_DIR}
             --mpiexec "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
-add_custom_target(bench_compare COMMAND ${compare} --repeats 1 DEPENDS with_hdf5 USES_TERMINAL VERBATIM)
-add_dependencies(bench bench_compare)
+add_to_bench(with_hdf5 ${compare} --repeats 2)
 
 if(SPANIO_BUILD_TESTS)
     set(smoke ${compare} --repeats 1 --mib 0.05 --at-most 3)
     spanio_add_test(bench.cases LABELS bench COMMAND ${smoke} --ways launcher --ranks 3 --
-        runs+24B+fresh mask+deflate+1B patches+float halo+independent points+chunked variables+multi sparse append)
-    spanio_add_test(bench.ways LABELS bench COMMAND ${smoke} cyclic --ways stock variables linked driver --fsync on
+        runs+24B+fresh+multi mask+deflate+1B halo+float+independent points+chunked sparse append)
+    spanio_add_test(bench.ways LABELS bench COMMAND ${smoke} patches --ways stock variables linked driver --fsync on
         --stripes 2x1 --hint cb_nodes=1 --csv smoke.csv)
+    spanio_add_test(bench.planner LABELS bench COMMAND planner 1000 1 cyclic)
+    set_property(TEST bench.planner PROPERTY PASS_REGULAR_EXPRESSION "cyclic . 1000 . two-phase")
     if(TARGET with_pnetcdf)
-        spanio_add_test(bench.pnetcdf LABELS bench COMMAND ${smoke} patches+float --ways pnetcdf)
+        spanio_add_test(bench.pnetcdf LABELS bench COMMAND ${smoke} halo+float --ways pnetcdf)
     endif()
 endif()

@@ -7,6 +7,8 @@ are separate jobs, so neither inherits a plan. Every value is checked, in the fi
 A case is a pattern or workload with any modifiers, such as mask+chunked+float or runs+variables=20.
 """
 
+from __future__ import annotations
+
 import argparse
 import csv
 import json
@@ -17,8 +19,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 
@@ -133,7 +136,7 @@ def settings_of(case: str) -> Settings:
     return settings
 
 
-def words(settings: Settings) -> list[str]:
+def words(settings: Mapping[str, object]) -> list[str]:
     return [f"{name}={value}" for name, value in settings.items()]
 
 
@@ -149,7 +152,7 @@ def run(way: Way, job: Job, direction: str, file: Path, options: argparse.Namesp
     command += [f"hint.{hint}" for hint in options.hint]
     inherited = {name: value for name, value in os.environ.items() if name not in ["HDF5_VOL_CONNECTOR", "HDF5_DRIVER"]}
     if options.verbose:
-        print(shlex.join([*words(dict(way.environment)), *map(str, command)]), file=sys.stderr)
+        print(shlex.join([*words(way.environment), *map(str, command)]), file=sys.stderr)
     done = subprocess.run(
         ["timeout", "--foreground", str(options.timeout), *command],
         env=inherited | way.environment,
@@ -239,7 +242,8 @@ def parse_options() -> argparse.Namespace:
     add("--repeats", type=int, default=3, help="the best time counts (3)")
     add("--seed", type=int, default=1, help="of the decompositions (1)")
     add("--timeout", type=int, default=600, help="seconds for one job (600)")
-    add("--csv", type=Path, help="also write the figures here, for plot.py")
+    add("--csv", type=Path, help="also write the figures here")
+    add("--plot", type=Path, help="draw the CSV here, as plot.py does; needs matplotlib")
     add("--verbose", action="store_true", help="show each command and its output")
     options = parser.parse_args()
     options.cases = [case for name in options.cases for case in GROUPS.get(name, [name])]
@@ -252,6 +256,10 @@ def parse_options() -> argparse.Namespace:
         parser.error("--stripes takes a count and a size in MiB, such as 8x1")
     if not options.directory.is_dir():
         parser.error(f"{options.directory} is not a directory")
+    if options.plot and not (options.csv and find_spec("matplotlib")):
+        parser.error("--plot needs --csv and matplotlib; plot.py can also draw the CSV later")
+    if min(*options.ranks, options.repeats, options.at_most, options.mib) <= 0:
+        parser.error("counts and sizes must be positive")
     return options
 
 
@@ -273,6 +281,10 @@ def main() -> None:
             ratios = [r for results in everything.values() if (r := speed_up(results, way, options.ways[0], direction))]
             row += f"{statistics.geometric_mean(ratios):19.2f}x{'':7}" if ratios else ""
         print(row.rstrip())
+    if options.plot and any(everything.values()):
+        from plot import plot
+
+        plot(options.csv, options.plot)
     if any((way, "read") not in results for results in everything.values() for way in options.ways):
         sys.exit("some runs failed")
 
