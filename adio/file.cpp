@@ -90,7 +90,8 @@ void File::transfer(Direction direction, Scope scope, const Request& request, Pr
     if (direction == Direction::write && needs_sync()) sync();
 }
 
-void File::transfer(Direction direction, Scope scope, const Layout& file, const void* data, const Layout& memory) {
+void File::transfer(Direction direction, Scope scope, const Layout& file, const void* data, const Layout& memory,
+                    Profile* profile) {
     std::optional<Buffer> buffer;
     Request request;
     prepare(scope, [&] {
@@ -99,18 +100,18 @@ void File::transfer(Direction direction, Scope scope, const Layout& file, const 
                         std::to_string(memory.size())};
         request = Request{{{file, &buffer.emplace(data, memory), file.offsets()}}};
     });
-    transfer(direction, scope, request);
+    transfer(direction, scope, request, profile);
 }
 
 void File::transfer(Direction direction, Scope scope, Bytes displacement, MPI_Datatype file_type, const void* data,
-                    Count count, MPI_Datatype memory_type) {
+                    Count count, MPI_Datatype memory_type, Profile* profile) {
     Layout file;
     Layout memory;
     prepare(scope, [&] {
         memory = to_layout(memory_type, count);
         file = view_layout(file_type, memory.size()).shifted({.offset = displacement});
     });
-    transfer(direction, scope, file, data, memory);
+    transfer(direction, scope, file, data, memory, profile);
 }
 
 void File::transfer(Direction direction, Extent extent, const void* data) {
@@ -168,6 +169,7 @@ const std::string& File::path() const { return engine_->file.name().path; }
 bool File::writable() const { return engine_->file.writable(); }
 const Comm& File::comm() const { return engine_->file.comm(); }
 MPI_Info File::info() const { return engine_->file.hints_in_effect(); }
+const Tuning& File::tuning() const { return engine_->file.tuning(); }
 MPI_File File::mpi_file() const { return engine_->file.mpi_file(); }
 
 }  // namespace spanio::adio

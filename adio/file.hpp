@@ -11,6 +11,7 @@
 namespace spanio::adio {
 
 class Storage;
+struct Tuning;
 
 enum class Mode {
     read_only,
@@ -46,10 +47,11 @@ public:
 
     void transfer(Direction direction, Scope scope, const Request& request, Profile* profile = nullptr);
     /// Pairs the k-th byte of `file`, in the file, with the k-th byte of `memory`, from `data`.
-    void transfer(Direction direction, Scope scope, const Layout& file, const void* data, const Layout& memory);
+    void transfer(Direction direction, Scope scope, const Layout& file, const void* data, const Layout& memory,
+                  Profile* profile = nullptr);
     /// As MPI-IO would with a view of `file_type` at `displacement`: the file type is repeated as often as needed.
     void transfer(Direction direction, Scope scope, Bytes displacement, MPI_Datatype file_type, const void* data,
-                  Count count, MPI_Datatype memory_type);
+                  Count count, MPI_Datatype memory_type, Profile* profile = nullptr);
     /// Independent, and takes no lock: for bytes outside every `Part::guarded`.
     void transfer(Direction direction, Extent extent, const void* data);
 
@@ -80,6 +82,7 @@ public:
     /// The hints in effect.
     MPI_Info info() const;
     MPI_File mpi_file() const;
+    const Tuning& tuning() const;
 
 private:
     class Engine;

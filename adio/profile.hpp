@@ -8,10 +8,18 @@ namespace spanio::adio {
 
 /// What one rank saw of a transfer. A call adds to the profile that it is given, and reads no clock without one.
 struct Profile {
+    void add(Route taken, Bytes more_bytes, Count more_runs) {
+        route = taken;
+        bytes += more_bytes;
+        runs += more_runs;
+    }
+
     std::optional<Route> route;
     Bytes bytes = 0;
     Count runs = 0;
     bool plan_reused = false;
+    /// The two-phase route took ranks that may be on one node for nodes of their own.
+    bool lacked_shared_memory = false;
 
     double plan_seconds = 0;
     double copy_seconds = 0;

@@ -7,10 +7,7 @@ namespace {
 constexpr Bytes shadow = max_offset + kib;
 
 void note(Profile* profile, Route route, const Request& request) {
-    if (profile == nullptr) return;
-    profile->route = route;
-    profile->bytes += request.size();
-    profile->runs += request.run_count();
+    if (profile != nullptr) profile->add(route, request.size(), request.run_count());
 }
 
 }  // namespace

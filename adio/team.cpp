@@ -25,7 +25,8 @@ Comm split_off(const Comm& all, bool joins) {
 Team::Team(const Comm& all, Bytes window, bool share_memory) : all_{all}, window_{window} {
     if (share_memory) join(split_by_node(all));
     if (node_.size() > 1) shared_ = Memory::shared(node_, Slot::size_for(window) * lanes_ * node_.size());
-    if (!shared_ && node_.size() != 1) join(Comm::duplicate(MPI_COMM_SELF));
+    is_broken_up_ = !shared_ && node_.size() != 1;
+    if (is_broken_up_) join(Comm::duplicate(MPI_COMM_SELF));
     if (node_.size() < all.size()) leaders_ = split_off(all, node_.rank() == 0);
 
     int leader = all.rank();

@@ -19,6 +19,8 @@ public:
     /// The first rank of each node; null elsewhere, and where there is one node.
     const Comm& leaders() const { return leaders_; }
     const Topology& topology() const { return *topology_; }
+    /// Memory was not to be shared, or could not be.
+    bool is_broken_up() const { return is_broken_up_; }
 
     /// `host` is a rank of `all` on this node.
     Slot slot(int host, int lane) const;
@@ -37,6 +39,7 @@ private:
     Comm node_;
     Comm leaders_;
     int lanes_ = 0;
+    bool is_broken_up_ = false;
     std::optional<Topology> topology_;
     Memory shared_;
     Memory private_;

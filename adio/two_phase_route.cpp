@@ -41,7 +41,10 @@ PlanCache::Found TwoPhaseRoute::plan_for(const Call& call) {
     const PhaseTimer timer{call.profile, &Profile::plan_seconds};
     set_up();
     const auto found = plans_.find(call.votes);
-    if (call.profile != nullptr) call.profile->plan_reused = found.has_value();
+    if (call.profile != nullptr) {
+        call.profile->plan_reused = found.has_value();
+        call.profile->lacked_shared_memory = team_->is_broken_up();
+    }
     return found ? *found : plans_.add(Plan::discover(*team_, call.footprint, tuning_.call_cost));
 }
 

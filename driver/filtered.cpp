@@ -46,6 +46,8 @@ void read_alone(const Call& call, const Mapping& mapping) {
     for (const Tile& tile : mapping.tiles()) {
         store.own({&tile.chunk, 1}, 0);
         mapping.buffer().copy(Direction::read, tile.layout, {0, mapping.dataset().chunk_size()}, store.decoded());
+        if (call.profile != nullptr)
+            call.profile->add(adio::Route::direct, tile.layout.size(), tile.layout.run_count());
     }
 }
 

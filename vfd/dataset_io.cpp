@@ -6,6 +6,7 @@
 #include "driver/transfer.hpp"
 #include "vfd/guard.hpp"
 #include "vfd/native.hpp"
+#include "vfd/report.hpp"
 
 namespace spanio::vfd {
 namespace {
@@ -49,7 +50,7 @@ void record_outcome(hid_t transfer_list, Scope scope, std::span<const driver::Ac
     set("actual_selection_io_mode", H5D_SELECTION_IO);
 }
 
-std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call) {
+std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call, Recording& recording) {
     const driver::QuietErrors quiet;
     std::forward_list<BorrowedDataset> borrowed;
     std::vector<driver::Access> accesses;
@@ -58,14 +59,15 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
             if (k > 0 && file_of_dataset(call.datasets[k]) != &file)
                 throw adio::Error{"the datasets are in different files"};
             const BorrowedDataset& dataset = borrowed.emplace_front(call.datasets[k]);
+            if (k == 0) recording.name(call.datasets[k], dataset.id(), call.count - 1);
             accesses.push_back({dataset.id(), &describe(call.datasets[k], dataset), call.memory_types[k],
                                 call.memory_spaces[k], call.file_spaces[k], call.buffers[k]});
         }
         return std::span<const driver::Access>{accesses};
     };
     const Scope scope = scope_of(call.transfer_list);
-    const auto obstacle =
-        driver::transfer({file.io(), call.direction, scope, call.transfer_list, nullptr}, list_accesses);
+    const auto obstacle = driver::transfer(
+        {file.io(), call.direction, scope, call.transfer_list, recording.profile(scope)}, list_accesses);
     if (obstacle) return obstacle;
     ++transfer_count;
     record_outcome(call.transfer_list, scope, accesses);
@@ -88,23 +90,36 @@ herr_t transfer_datasets(const DatasetCall& call) noexcept {
     File* file = inside_transfer || call.count == 0 ? nullptr : file_of_dataset(call.datasets[0]);
     if (file == nullptr) return forward(call);
     std::optional<driver::Obstacle> obstacle;
+    Recording recording{*file, call.direction};
     inside_transfer = true;
-    const herr_t status = guarded([&] {
+    herr_t status = guarded([&] {
         file->doing(call.direction == adio::Direction::write ? "writing a dataset of" : "reading a dataset of",
-                    [&] { obstacle = try_transfer(*file, call); });
+                    [&] { obstacle = try_transfer(*file, call, recording); });
     });
     inside_transfer = false;
-    return obstacle ? forward(call) : status;
+    if (obstacle) {
+        recording.forward(*obstacle);
+        status = forward(call);
+    }
+    if (status >= 0) recording.finish();
+    return status;
 }
 
 void note_open_dataset(void* dataset) noexcept {
-    const File* file = file_of_dataset(dataset);
+    File* file = file_of_dataset(dataset);
     if (file == nullptr || !file->reads_metadata_together()) return;
     const driver::QuietErrors quiet;
     // The dataset may be opened only for its attributes. A transfer meets the same failure again, and reports it.
-    adio::Failure{}.attempt([&] { describe(dataset, BorrowedDataset{dataset}); });
+    adio::Failure{}.attempt([&] {
+        const BorrowedDataset borrowed{dataset};
+        if (file->report() != nullptr) Report::learn_name(dataset, borrowed.id());
+        describe(dataset, borrowed);
+    });
 }
 
-void forget_dataset(void* dataset) noexcept { descriptions().erase(dataset); }
+void forget_dataset(void* dataset) noexcept {
+    descriptions().erase(dataset);
+    Report::forget_name(dataset);
+}
 
 }  // namespace spanio::vfd

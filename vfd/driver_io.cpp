@@ -5,6 +5,7 @@
 
 #include "driver/chunk_index.hpp"
 #include "vfd/context.hpp"
+#include "vfd/report.hpp"
 
 namespace spanio::vfd {
 namespace {
@@ -49,10 +50,12 @@ void drop_zeros_past(Bytes end, adio::Layout::Runs& runs, const adio::Buffer& me
     });
 }
 
-void moving(File& file, Direction direction, bool is_metadata, adio::FunctionRef<void()> step) {
+void moving(File& file, Direction direction, bool is_metadata, adio::FunctionRef<void(Recording&)> step) {
+    Recording recording{file, direction};
     if (!is_metadata) ++transfer_count;
-    if (is_metadata && direction == Direction::write) return file.keeping_failure(step);
-    file.doing(direction == Direction::write ? "writing" : "reading", step);
+    if (is_metadata && direction == Direction::write) return file.keeping_failure([&] { step(recording); });
+    file.doing(direction == Direction::write ? "writing" : "reading", [&] { step(recording); });
+    if (!is_metadata) recording.finish();
 }
 
 }  // namespace
@@ -61,14 +64,16 @@ void transfer_scalar(File& file, Direction direction, H5FD_mem_t type, haddr_t a
                      const void* data) {
     if (driver::ChunkIndex::intercepts(data, extent_at(address, checked_size(size)))) return;
     const bool is_raw = type == H5FD_MEM_DRAW;
-    moving(file, direction, !is_raw, [&] {
+    moving(file, direction, !is_raw, [&](Recording& recording) {
         if (is_raw && context::scope() == Scope::collective) {
+            recording.note_bypassed_connector();
             const auto types = context::datatypes();
             file.io().transfer(direction, Scope::collective, checked_size(address), types.file, data,
-                               checked_size(size), types.memory);
+                               checked_size(size), types.memory, recording.profile(Scope::collective));
         } else if (is_raw) {
             const auto bytes = adio::Layout::contiguous(checked_size(size));
-            file.io().transfer(direction, Scope::independent, bytes.shifted({checked_size(address), 0}), data, bytes);
+            file.io().transfer(direction, Scope::independent, bytes.shifted({checked_size(address), 0}), data, bytes,
+                               recording.profile(Scope::independent));
         } else {
             file.io().transfer(direction, extent_at(address, checked_size(size)), data);
         }
@@ -84,7 +89,7 @@ void transfer_vectors(File& file, Direction direction, const Vectors& vectors) {
     const bool writes_together = scope == Scope::collective && direction == Direction::write;
     if (writes_together) is_metadata = file.io().comm().reduce(is_metadata ? 1 : 0, MPI_MAX) != 0;
 
-    moving(file, direction, is_metadata, [&] {
+    moving(file, direction, is_metadata, [&](Recording& recording) {
         // The stream is memory itself, counted from the first buffer.
         const auto address_of = [&](std::size_t k) { return reinterpret_cast<std::intptr_t>(vectors.buffers[k]); };
         adio::Buffer memory{vectors.count > 0 ? vectors.buffers[0] : nullptr};
@@ -99,12 +104,13 @@ void transfer_vectors(File& file, Direction direction, const Vectors& vectors) {
             if (writes_together && !is_metadata) drop_zeros_past(file.io().size_bound(), runs, memory);
             request = {adio::Layout::sorting(std::move(runs)), memory};
         });
-        file.io().transfer(direction, scope, request);
+        file.io().transfer(direction, scope, request, is_metadata ? nullptr : recording.profile(scope));
     });
 }
 
 void transfer_selections(File& file, Direction direction, const Selections& selections) {
-    moving(file, direction, false, [&] {
+    moving(file, direction, false, [&](Recording& recording) {
+        recording.note_bypassed_connector();
         const Scope scope = context::scope();
         std::optional<std::deque<adio::Buffer>> buffers;
         adio::Request request;
@@ -127,7 +133,7 @@ void transfer_selections(File& file, Direction direction, const Selections& sele
             }
             request = adio::Request{std::move(parts)};
         });
-        file.io().transfer(direction, scope, request);
+        file.io().transfer(direction, scope, request, recording.profile(scope));
     });
 }
 

@@ -1,5 +1,7 @@
 #include "vfd/file.hpp"
 
+#include "vfd/report.hpp"
+
 namespace spanio::vfd {
 namespace {
 
@@ -52,6 +54,8 @@ File::File(const char* name, unsigned flags, hid_t access_list) {
             settings_ = Settings::read(access.hints.get());
         });
         access.comm.broadcast(settings_);
+        if (settings_.report != ReportFormat::off)
+            access.comm.all_or_none([&] { report_ = std::make_unique<Report>(settings_.report); });
         io_.emplace(std::move(access.comm), name, mode_for(flags), access.hints.get(), settings_.options);
     });
     handle_.mpi_file = io_->mpi_file();
@@ -82,6 +86,7 @@ void File::flush() {
 }
 
 void File::close() {
+    if (report_) adio::Failure{}.attempt([&] { report_->print(*io_); });
     doing("closing", [&] { io_->close(); });
     doing("writing the metadata of", [&] { io_->comm().agree(lost_metadata_); });
 }

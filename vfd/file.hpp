@@ -8,6 +8,8 @@
 
 namespace spanio::vfd {
 
+class Report;
+
 /// The raw-data transfers that spanio has made in this process.
 extern std::atomic<unsigned long long> transfer_count;
 
@@ -42,6 +44,8 @@ public:
     Handle& handle() { return handle_; }
     adio::File& io() { return *io_; }
     const Settings& settings() const { return settings_; }
+    /// Null while the report is off.
+    Report* report() { return report_.get(); }
     /// Reading an object's header may then be a collective call.
     bool reads_metadata_together() const { return reads_metadata_together_; }
 
@@ -63,6 +67,7 @@ public:
 private:
     Handle handle_{};
     Settings settings_;
+    std::unique_ptr<Report> report_;
     std::optional<adio::File> io_;
     bool reads_metadata_together_ = false;
     haddr_t end_of_file_ = 0;
