@@ -1,5 +1,5 @@
 # `bench` builds every benchmark and then runs them in turn, so that none disturbs another.
-add_custom_target(bench USES_TERMINAL)
+add_custom_target(bench)
 function(add_to_bench program)
     add_dependencies(bench ${program})
     add_custom_command(TARGET bench POST_BUILD COMMAND ${ARGN} USES_TERMINAL VERBATIM)
