@@ -7,13 +7,16 @@ namespace spanio::adio {
 Bytes Coverage::size() const {
     Count cells = 0;
     for (const Pattern& pattern : patterns) cells += Count{pattern.count} * std::popcount(pattern.bits);
-    return cells << grid.cell_bits;
+    if (cells == 0) return 0;
+    const Count first = patterns.front().index * Grid::cells_in_word + std::countr_zero(patterns.front().bits);
+    const Count end =
+        (patterns.back().index + patterns.back().count) * Grid::cells_in_word - std::countl_zero(patterns.back().bits);
+    const Extent reach = Extent{first << grid.cell_bits, end << grid.cell_bits}.shifted(grid.origin());
+    return (cells << grid.cell_bits) - (reach.size() - intersection(reach, grid.window).size());
 }
 
 Coverage Coverage::near(Extent range) const {
-    const auto word_at = [&](Bytes offset) {
-        return ((offset - grid.window.begin) >> grid.cell_bits) / Grid::cells_in_word;
-    };
+    const auto word_at = [&](Bytes offset) { return grid.cell_at(offset) / Grid::cells_in_word; };
     const auto end_of = [](const Pattern& pattern) { return Count{pattern.index} + pattern.count; };
     return {grid,
             {std::ranges::upper_bound(patterns, word_at(range.begin), {}, end_of),
@@ -32,9 +35,9 @@ void Coverage::copy(Direction direction, std::byte* image, std::byte* packed) co
 void Mask::add(const Request& request) {
     static constexpr std::uint64_t all = ~std::uint64_t{0};
     static constexpr std::uint64_t width = Grid::cells_in_word;
-    const auto mark = [words = words_.data(), grid = grid_](Run run) {
-        const auto first = static_cast<std::uint64_t>(run.offset - grid.window.begin) >> grid.cell_bits;
-        const auto last = first + (static_cast<std::uint64_t>(run.length) >> grid.cell_bits) - 1;
+    const auto mark = [words = words_.data(), origin = grid_.origin(), cell_bits = grid_.cell_bits](Run run) {
+        const auto first = static_cast<std::uint64_t>(run.offset - origin) >> cell_bits;
+        const auto last = static_cast<std::uint64_t>(run.offset + run.length - 1 - origin) >> cell_bits;
         std::uint64_t bits = all << (first % width);
         for (std::uint64_t word = first / width; word < last / width; ++word) words[word] |= std::exchange(bits, all);
         words[last / width] |= bits & (all >> (width - 1 - last % width));

@@ -7,15 +7,20 @@
 
 namespace spanio::adio {
 
-/// A window cut into cells of 2^`cell_bits` bytes, such that every run of a transfer covers whole cells.
+/// A window cut into cells of 2^`cell_bits` bytes, such that every run of a transfer covers whole cells. The window's
+/// own edges may cut a cell, since HDF5 puts a dataset at any address.
 struct Grid {
     static constexpr Count cells_in_word = 64;
     static Count words_for(Count cells) { return divide_up(cells, cells_in_word); }
 
-    Count words() const { return words_for(window.size() >> cell_bits); }
+    Bytes origin() const { return window.begin - ((window.begin - cell_edge) & ((Bytes{1} << cell_bits) - 1)); }
+    Count cell_at(Bytes offset) const { return (offset - origin()) >> cell_bits; }
+    Count words() const { return words_for(cell_at(window.end - 1) + 1); }
 
     Extent window;
     int cell_bits = 0;
+    /// Any offset at which a cell begins.
+    Bytes cell_edge = 0;
 };
 
 /// `count` equal words of a `Mask`, from the word `index` on.
@@ -37,9 +42,9 @@ struct Coverage {
     /// In order. Runs that follow each other directly may come separately.
     template <std::invocable<Extent> Visit>
     void for_each_run(Visit visit) const {
-        const Grid cells = grid;  // a local copy stays in registers while `visit` writes bytes
-        const auto visit_cells = [&](Count first, Count end) {
-            visit(Extent{first << cells.cell_bits, end << cells.cell_bits}.shifted(cells.window.begin));
+        // The copies stay in registers while `visit` writes bytes.
+        const auto visit_cells = [&visit, cells = grid, origin = grid.origin()](Count first, Count end) {
+            visit(intersection(Extent{first << cells.cell_bits, end << cells.cell_bits}.shifted(origin), cells.window));
         };
         for (const Pattern pattern : patterns) {
             const Count first = pattern.index * Grid::cells_in_word;

@@ -22,8 +22,6 @@ public:
     Extent window(int aggregator, Count round) const;
     /// The first round, from `round` on, in which the aggregator's window touches `footprint`.
     std::optional<Count> next_round(int aggregator, Count round, Footprint footprint) const;
-    /// The bitwise or of all windows' edges.
-    Bytes alignment_bits() const { return origin_ | share_ | window_; }
 
 private:
     /// The first round in which the aggregator's window ends after `offset`.

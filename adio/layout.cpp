@@ -23,7 +23,6 @@ Summary Summary::of(const Layout& layout) {
     Summary summary = layout.node_->summary;
     summary.offsets = checked_shift(summary.offsets, layout.shift_.offset);
     summary.positions = checked_shift(summary.positions, layout.shift_.position);
-    summary.alignment_bits |= layout.shift_.offset;
     return summary;
 }
 
@@ -42,7 +41,7 @@ Summary Summary::of(const Layout::Runs& runs) {
         all.positions = {std::min(all.positions.begin, run.position),
                          std::max(all.positions.end, run.position + run.length)};
         all.size = checked_sum(all.size, run.length);
-        all.alignment_bits |= run.offset | run.length;
+        all.alignment_bits |= (run.offset - first.offset) | run.length;
         previous = extent;
     }
     all.runs = std::ssize(runs);
@@ -68,12 +67,12 @@ Summary Summary::of(const Layout::List& items) {
     for (const Layout& item : std::span{items}.subspan(1)) {
         const Summary next = of(item);
         const Bytes gap = next.offsets.begin - all.offsets.end;
+        all.alignment_bits |= next.alignment_bits | (next.offsets.begin - all.offsets.begin);
         all.offsets = hull(all.offsets, next.offsets);
         all.positions = hull(all.positions, next.positions);
         all.size = checked_sum(all.size, next.size);
         all.runs += next.runs;
         all.widest_gap = std::max({all.widest_gap, next.widest_gap, gap});
-        all.alignment_bits |= next.alignment_bits;
         all.memory_use = std::min(all.memory_use + next.memory_use + Bytes{sizeof item}, max_offset);
         all.ascending = all.ascending && next.ascending && gap >= 0;
         all.repeats_offsets = all.repeats_offsets || next.repeats_offsets;
@@ -149,7 +148,7 @@ Extent Layout::offsets() const { return empty() ? Extent{} : node_->summary.offs
 Extent Layout::positions() const { return empty() ? Extent{} : node_->summary.positions.shifted(shift_.position); }
 bool Layout::ascending() const { return empty() || node_->summary.ascending; }
 bool Layout::repeats_offsets() const { return !empty() && node_->summary.repeats_offsets; }
-Bytes Layout::alignment_bits() const { return empty() ? 0 : node_->summary.alignment_bits | shift_.offset; }
+Bytes Layout::alignment_bits() const { return empty() ? 0 : node_->summary.alignment_bits; }
 Bytes Layout::memory_use() const { return empty() ? 0 : node_->summary.memory_use; }
 const Layout::Shape& Layout::shape() const { return node_->shape; }
 std::uint64_t Layout::identity() const { return empty() ? 0 : node_->identity; }

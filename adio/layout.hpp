@@ -89,7 +89,7 @@ public:
     /// Runs of an ascending layout are disjoint, or cover the very same offsets.
     bool ascending() const;
     bool repeats_offsets() const;
-    /// The bitwise or of all offsets and lengths; its lowest set bit divides each of them.
+    /// Its lowest set bit divides each length, and the distance between any two runs.
     Bytes alignment_bits() const;
     /// Heap bytes held, with a shared subtree counted at each use.
     Bytes memory_use() const;

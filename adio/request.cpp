@@ -19,7 +19,7 @@ Request::Request(std::vector<Part> parts) : parts_{std::move(parts)} {
         if (!part.file.ascending()) part.file = part.file.sorted();
         size_ = checked_sum(size_, part.file.size());
         run_count_ += part.file.run_count();
-        alignment_bits_ |= part.file.alignment_bits();
+        alignment_bits_ |= part.file.alignment_bits() | (begin_of(part) - begin_of(parts_.front()));
         disjoint_ = disjoint_ && begin_of(part) >= reach && !part.file.repeats_offsets();
         packed_ = packed_ && part.buffer->packed();
         reach = std::max(reach, part.file.offsets().end);

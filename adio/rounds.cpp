@@ -162,8 +162,8 @@ std::optional<Stop> Rounds::next_in_lane(Itinerary& stops, int lane) const {
 }
 
 Grid Rounds::grid_at(Stop stop) const {
-    const auto edges = static_cast<std::uint64_t>(job_->alignment_bits | job_->domains.alignment_bits());
-    return {job_->domains.window(stop.aggregator, stop.round), std::countr_zero(edges)};
+    const int cell_bits = std::countr_zero(static_cast<std::uint64_t>(job_->survey.alignment_bits));
+    return {job_->domains.window(stop.aggregator, stop.round), cell_bits, job_->survey.offsets.begin};
 }
 
 bool Rounds::node_touches(int node, Grid grid) const {

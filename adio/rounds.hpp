@@ -4,6 +4,7 @@
 #include "adio/plan.hpp"
 #include "adio/profile.hpp"
 #include "adio/schedule.hpp"
+#include "adio/survey.hpp"
 #include "adio/team.hpp"
 #include "adio/window_io.hpp"
 
@@ -22,8 +23,7 @@ public:
         /// From the plan's offsets to the file's.
         Bytes shift;
         Domains domains;
-        /// Of all ranks' requests.
-        Bytes alignment_bits;
+        const Survey& survey;
         WindowIo& io;
         Profile* profile;
     };

@@ -18,7 +18,7 @@ struct Stop {
 ///
 /// All ranks of a node meet in each window that the node touches: in the aggregator's memory if it is one of them,
 /// and otherwise in that of a *courier*, who exchanges one message with the aggregator. Each rank takes its stops by
-/// round, and within a round by the distance to the other node. As that order is the same everywhere, no rank waits
+/// round, and within a round by the distance to the other node. As all keep to that order, no rank waits
 /// for one that waits for it, and at any time each node talks to a different one.
 class Roles {
 public:

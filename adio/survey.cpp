@@ -36,6 +36,7 @@ Survey Survey::of(const Request& request, Bytes max_gap, Bytes lock_unit, std::v
 void Survey::add(const Survey& other) {
     for (const auto sum : {&Survey::size, &Survey::runs, &Survey::ranks_with_data, &Survey::sieved, &Survey::clusters})
         this->*sum = std::min(this->*sum + other.*sum, max_offset);
+    if (!offsets.empty() && !other.offsets.empty()) alignment_bits |= other.offsets.begin - offsets.begin;
     offsets = hull(offsets, other.offsets);
     alignment_bits |= other.alignment_bits;
     has_gaps = has_gaps || other.has_gaps;

@@ -69,8 +69,8 @@ void TwoPhaseRoute::exchange(const Call& call, Storage& shares, Bytes share_size
 }
 
 void TwoPhaseRoute::run(Rounds& rounds, const Call& call, PlanCache::Found plan, const Domains& domains, WindowIo io) {
-    const Failure failure = rounds.run(
-        {call.direction, call.request, *plan.plan, plan.shift, domains, call.survey.alignment_bits, io, call.profile});
+    const Failure failure =
+        rounds.run({call.direction, call.request, *plan.plan, plan.shift, domains, call.survey, io, call.profile});
     const PhaseTimer timer{call.profile, &Profile::exchange_seconds};
     comm_.agree(failure);
 }

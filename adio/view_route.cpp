@@ -222,8 +222,8 @@ private:
     const bool apart_ = !writing() || lie_apart(comm_, request_.offsets());
     const Effort best_ = best_effort();
     /// Divides every offset and length.
-    const Bytes grain_ =
-        Bytes{1} << std::countr_zero(static_cast<std::uint64_t>(survey_.alignment_bits | tuning_.lock_unit | 4 * kib));
+    const Bytes grain_ = Bytes{1} << std::countr_zero(static_cast<std::uint64_t>(
+                             survey_.alignment_bits | survey_.offsets.begin | tuning_.lock_unit | 4 * kib));
     Cover cover_{request_, bridges_gaps() ? cheap_gap : 0};
     Claims claims_{grain_};
     Failure failure_;

@@ -60,7 +60,7 @@ RC_GTEST_PROP(Layout, WalksAndSumsUpItsBytes, ()) {
     Count runs = 0;
     layout.walk([&](const Batch& batch) {
         batch.for_each([&](adio::Run run) {
-            RC_ASSERT((run.offset | run.length) % grain == 0);
+            RC_ASSERT(((run.offset - layout.offsets().begin) | run.length) % grain == 0);
             ++runs;
         });
     });
