@@ -10,6 +10,7 @@ namespace spanio::adio {
 using Bytes = std::int64_t;
 using Count = std::int64_t;
 
+inline constexpr Bytes cache_line = 64;
 inline constexpr Bytes kib = 1024;
 inline constexpr Bytes mib = 1024 * kib;
 

@@ -1,6 +1,7 @@
 #include "adio/request.hpp"
 
 #include "adio/cluster_joiner.hpp"
+#include "adio/copy.hpp"
 
 namespace spanio::adio {
 namespace {
@@ -38,6 +39,30 @@ std::span<const Part> Request::parts_in(Extent range) const {
 
 void Request::copy(Direction direction, Extent range, std::byte* image) const {
     for (const Part& part : parts_in(range)) part.buffer->copy(direction, part.file, range, image);
+}
+
+void Request::gather(Extent range, std::byte* packed) const {
+    for (const Part& part : parts_in(range)) {
+        const std::byte* stream = part.buffer->at(0);
+        part.file.walk_offsets(range, [&](const Batch& batch) {
+            // Runs that lie apart in the file mostly follow each other in memory.
+            Extent open;
+            std::byte* to = packed;
+            const auto flush = [&] {
+                if (!open.empty()) copy_bytes(to, stream + open.begin, open.size());
+                to += open.size();
+            };
+            batch.for_each([&](Run run) {
+                if (run.position != open.end) {
+                    flush();
+                    open.begin = run.position;
+                }
+                open.end = run.position + run.length;
+            });
+            flush();
+            packed = to;
+        });
+    }
 }
 
 void Request::for_each_cluster(Bytes max_gap, Gaps gaps, FunctionRef<void(Cluster)> visit) const {

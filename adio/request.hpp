@@ -42,6 +42,9 @@ public:
     /// Moves the bytes that lie in `range` between the buffers and `image`, which stands for that range.
     void copy(Direction direction, Extent range, std::byte* image) const;
 
+    /// Copies the bytes that lie in `range` to `packed`, in file order. The request must be packed and disjoint.
+    void gather(Extent range, std::byte* packed) const;
+
     enum class Gaps { anywhere, guarded };
     /// Covers the request with the fewest clusters that hold no gap above `max_gap`.
     void for_each_cluster(Bytes max_gap, Gaps gaps, FunctionRef<void(Cluster)> visit) const;

@@ -44,21 +44,37 @@ Lane Rounds::visit(Visit purpose, Itinerary stops) {
         // An aggregator reads without asking what its own node wants.
         if (giving && !writing() && roles_.is_near(stop->aggregator)) continue;
         const Grid grid = grid_at(*stop);
-        const Slot slot = team_.slot(roles_.host(roles_.node(), stop->aggregator), roles_.lane(*stop));
+        const int host = roles_.host(roles_.node(), stop->aggregator);
+        const Slot slot = team_.slot(host, roles_.lane(*stop));
         Coverage coverage{grid, {}};
         if (giving) {
             const PhaseTimer timer{job_->profile, &Profile::plan_seconds};
             Mask mask = team_.visitor_mask(grid);
             mask.clear();
             mask.add(job_->request);
-            coverage = team_.visitor_message().describe(mask);
+            coverage = team_.visitor_parcel().describe(mask);
         }
         co_await Until{[&] { return slot.is_open_for(ticket(*stop, purpose)); }};
-        if (giving == writing())
+        const bool done = giving && (coverage.patterns.empty() ||
+                                     (writing() && host != team_.all().rank() && try_post(slot, coverage)));
+        if (!done && giving == writing())
             work(slot, &Profile::copy_seconds, [&] { job_->request.copy(job_->direction, grid.window, slot.image()); });
-        if (giving) co_await Until{[&] { return slot.try_add(coverage); }};
+        if (!done && giving) co_await Until{[&] { return slot.try_add(coverage); }};
         slot.leave();
     }
+}
+
+bool Rounds::try_post(Slot slot, const Coverage& coverage) {
+    const std::optional<Parcel> parcel = slot.try_post(coverage);
+    if (!parcel) return false;
+    work(slot, &Profile::copy_seconds, [&] {
+        const Request& request = job_->request;
+        if (request.packed() && request.disjoint()) return request.gather(coverage.grid.window, parcel->bytes());
+        std::byte* image = team_.spare_parcel().bytes();
+        request.copy(Direction::write, coverage.grid.window, image);
+        coverage.copy(Direction::read, image, parcel->bytes());
+    });
+    return true;
 }
 
 Lane Rounds::aggregate(int lane, Itinerary stops) {
@@ -108,8 +124,9 @@ Lane Rounds::aggregate(int lane, Itinerary stops) {
         co_await Until{[&] { return slot.try_close(visitors); }};
         if (!writing()) continue;
         co_await Until{my_turn};
+        work(slot, &Profile::copy_seconds, [&] { slot.unpack(grid); });
         work(slot, &Profile::io_seconds, [&] {
-            Message spare = team_.spare_message();
+            const Parcel spare = team_.spare_parcel();
             const Coverage coverage = spare.describe(slot.mask(grid));
             job_->io.write(coverage, slot.image(), spare.bytes());
         });
@@ -129,6 +146,7 @@ Lane Rounds::carry(int lane, Itinerary stops) {
         slot.mask(grid).clear();
         slot.open(ticket(*stop, Visit::give));
         co_await Until{all_left};
+        work(slot, &Profile::copy_seconds, [&] { slot.unpack(grid); });
 
         const Coverage coverage = message.describe(slot.mask(grid));
         const auto copy = [&](Direction direction) {

@@ -43,6 +43,8 @@ private:
     Lane aggregate(int lane, Itinerary stops);
     Lane carry(int lane, Itinerary stops);
 
+    /// Hands a write's bytes to another rank's slot as a parcel, unless there is no room.
+    bool try_post(Slot slot, const Coverage& coverage);
     void start(Itinerary& stops, Footprint footprint) const;
     std::optional<Stop> next_in_lane(Itinerary& stops, int lane) const;
     Grid grid_at(Stop stop) const;

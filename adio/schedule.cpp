@@ -14,8 +14,7 @@ Roles::Roles(const Topology& topology, std::vector<int> aggregator_ranks, int ra
     std::ranges::stable_sort(visited_, {}, [&](int aggregator) {
         return (topology.node_of(rank_of(aggregator)) - node_ + topology.nodes()) % topology.nodes();
     });
-    // The ranks of a node start at different windows, so that they do not fight over cache lines, and each ends at its
-    // own.
+    // The ranks of a node start at different windows, and each ends at its own, which is then in its cache.
     const auto near_end = std::ranges::partition_point(visited_, [&](int aggregator) { return is_near(aggregator); });
     if (const auto near = near_end - visited_.begin(); near > 0)
         std::rotate(visited_.begin(), visited_.begin() + (topology.seat_of(rank) + 1) % near, near_end);

@@ -35,7 +35,7 @@ Team::Team(const Comm& all, Bytes window, bool share_memory) : all_{all}, window
     all.all_or_none([&] {
         topology_.emplace(leaders.items);
         if (!shared_) shared_ = Memory{Slot::size_for(window) * lanes_};
-        private_ = Memory{Message::size_for(window) * (messages_before_lanes + (lanes_ > lanes_per_role ? lanes_ : 0))};
+        private_ = Memory{Parcel::room_for(window) * (messages_before_lanes + (lanes_ > lanes_per_role ? lanes_ : 0))};
     });
 }
 
@@ -49,7 +49,7 @@ Slot Team::slot(int host, int lane) const {
 }
 
 Message Team::message(int lane) const {
-    return {private_.data() + (messages_before_lanes + lane) * Message::size_for(window_), window_};
+    return {private_.data() + (messages_before_lanes + lane) * Parcel::room_for(window_), window_};
 }
 
 }  // namespace spanio::adio

@@ -25,10 +25,10 @@ public:
     /// `host` is a rank of `all` on this node.
     Slot slot(int host, int lane) const;
 
-    /// This rank's own: one message for each lane, two for passing use, and a mask.
+    /// This rank's own: one message for each lane, two parcels for passing use, and a mask.
     Message message(int lane) const;
-    Message visitor_message() const { return message(-1); }
-    Message spare_message() const { return message(-2); }
+    Parcel visitor_parcel() const { return Parcel{message(-1).start()}; }
+    Parcel spare_parcel() const { return Parcel{message(-2).start()}; }
     Mask visitor_mask(Grid grid) const { return {grid, reinterpret_cast<std::uint64_t*>(private_.data())}; }
 
 private:
