@@ -50,10 +50,12 @@ spanio_decomposition* decompose(MPI_Comm comm, int axes, const hsize_t* dims,
     return made.release();
 }
 
-bool reaches_connector_first(hid_t dataset) {
-    std::array<char, 16> name{};
-    checked(H5VLget_connector_name(dataset, name.data(), name.size()), "H5VLget_connector_name");
-    return std::string_view{name.data()} == "spanio";
+/// Other connectors know no stand-in, and a virtual dataset's mappings are intersected with real selections.
+bool takes_stand_in(hid_t dataset) {
+    std::array<char, 16> connector{};
+    checked(H5VLget_connector_name(dataset, connector.data(), connector.size()), "H5VLget_connector_name");
+    const driver::Id creation{H5Dget_create_plist(dataset), "H5Dget_create_plist"};
+    return std::string_view{connector.data()} == "spanio" && H5Pget_layout(creation.get()) != H5D_VIRTUAL;
 }
 
 driver::Id independent_copy(hid_t dxpl) {
@@ -72,7 +74,7 @@ herr_t transfer(Direction direction, hid_t dataset, hid_t memory_type, const spa
                                        throw Error{"the buffer is NULL"};
                                    return decomposition->select(direction, extent, record);
                                }};
-        if (!reaches_connector_first(dataset)) driver::StandIn::spell_out();
+        if (!takes_stand_in(dataset)) driver::StandIn::spell_out();
         const auto move_elements = [&](hid_t list) {
             const hid_t memory = spaces.memory_space();
             const hid_t file = spaces.file_space();

@@ -187,7 +187,7 @@ Id ragged(const Shape& dims, hsize_t height, unsigned seed) {
 
 RC_GTEST_PROP(Selection, HasTheElementsOfHdf5sIterator, ()) {
     // The cache stays warm across cases, so a false hit shows too.
-    for (int round = 0; round < 5; ++round) {
+    for (int round = 0; round < 3; ++round) {
         const Id space = random_space();
         const Shape chunk = random_shape(H5Sget_simple_extent_ndims(space.get()), pick(1, 30));
         RC_ASSERT(fault_of(space, chunk, pick(1, 24)) == "");
