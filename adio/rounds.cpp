@@ -86,6 +86,7 @@ Lane Rounds::aggregate(int lane, Itinerary stops) {
         return stop;
     };
     start(stops, job_->plan.all);
+    if (writing() && job_->survey.size < job_->survey.offsets.size()) failure_.attempt([&] { job_->io.old_size(); });
     for (auto stop = advance(); stop; stop = advance()) {
         const Grid grid = grid_at(*stop);
         slot.set_spoiled(false);

@@ -5,6 +5,11 @@
 
 namespace spanio::adio {
 
+Bytes WindowIo::old_size() {
+    if (!old_size_) old_size_ = storage_.size();
+    return *old_size_;
+}
+
 void WindowIo::read(Extent window, Footprint wanted, Bytes shift, std::byte* image) {
     for (const Extent& extent : after(wanted, window.begin - shift)) {
         const Extent part = intersection(extent.shifted(shift), window);
@@ -24,8 +29,7 @@ void WindowIo::write(const Coverage& coverage, std::byte* image, std::byte* spar
 }
 
 void WindowIo::fill_gaps(const Coverage& coverage, Extent range, std::byte* image, std::byte* spare) {
-    if (!old_size_) old_size_ = storage_.size();
-    const Extent stored = intersection(range, {0, *old_size_});
+    const Extent stored = intersection(range, {0, old_size()});
     if (!stored.empty()) storage_.move(Direction::read, stored, spare);
     std::fill(spare + stored.size(), spare + range.size(), std::byte{0});
 

@@ -14,6 +14,9 @@ public:
     /// A write may take in gaps up to `max_gap`.
     WindowIo(Storage& storage, Bytes max_gap) : storage_{storage}, max_gap_{max_gap} {}
 
+    /// Gaps past the file's end need no reading, and the earlier it is asked for, the less has been written there.
+    Bytes old_size();
+
     /// Reads the parts of `window` that `wanted`, moved by `shift`, touches.
     void read(Extent window, Footprint wanted, Bytes shift, std::byte* image);
     /// `spare` has room for the window.
