@@ -51,7 +51,7 @@ void OpenFile::open(Comm comm, MPI_Info info, const Options& options) {
     try {
         tune(info, options);
         open_descriptor();
-        size_at_open_ = size();
+        size_at_open_ = size_on_first_rank();
         if (mode_ == Mode::create && size_at_open_ > 0) resize(size_at_open_ = 0);
     } catch (...) {
         Failure ignored;
@@ -112,8 +112,12 @@ void OpenFile::require_locks() const {
 }
 
 Bytes OpenFile::size() {
-    Bytes size = 0;
     comm_.barrier();  // for ranks that are still writing by themselves
+    return size_on_first_rank();
+}
+
+Bytes OpenFile::size_on_first_rank() {
+    Bytes size = 0;
     comm_.all_or_none([&] { size = comm_.rank() == 0 ? storage().size() : 0; });
     comm_.broadcast(size);
     return size;

@@ -42,6 +42,7 @@ public:
 private:
     void tune(MPI_Info info, const Options& options);
     void open_descriptor();
+    Bytes size_on_first_rank();
 
     Comm comm_;
     FileName name_;

@@ -12,32 +12,33 @@ namespace {
 using adio::Direction;
 using driver::checked;
 
-/// Calls `open` with an access list like `given`, but on spanio's driver where that is on mpio.
-void* with_driver(hid_t given, adio::FunctionRef<void*(hid_t access_list)> open) noexcept {
-    driver::Id swapped;
+/// Calls `open` while `access_list` names spanio's driver in place of mpio. A copy of the list would cost a copy of its
+/// communicator.
+void* with_driver(hid_t access_list, adio::FunctionRef<void*()> open) noexcept {
+    bool swapped = false;
     const herr_t status = guarded([&] {
-        if (!adio::mpi_is_running() || !context::is_available() || H5Pget_driver(given) != H5FD_MPIO) return;
-        swapped = {H5Pcopy(given), "H5Pcopy"};
-        checked(H5Pset_driver(swapped.get(), driver_id(), nullptr), "H5Pset_driver");
+        if (!adio::mpi_is_running() || !context::is_available() || H5Pget_driver(access_list) != H5FD_MPIO) return;
+        checked(H5Pset_driver(access_list, driver_id(), nullptr), "H5Pset_driver");
+        swapped = true;
     });
-    void* file = status >= 0 ? open(swapped ? swapped.get() : given) : nullptr;
-    if (file == nullptr && swapped) {
+    void* file = status >= 0 ? open() : nullptr;
+    if (swapped) {
         const KeptErrors cause;
-        swapped = {};
+        H5Pset_driver(access_list, H5FD_MPIO, nullptr);
     }
     return file;
 }
 
 void* on_file_create(const char* name, unsigned flags, hid_t creation_list, hid_t access_list, hid_t transfer_list,
                      void** request) noexcept {
-    return with_driver(access_list, [&](hid_t list) {
-        return native().file_cls.create(name, flags, creation_list, list, transfer_list, request);
+    return with_driver(access_list, [&] {
+        return native().file_cls.create(name, flags, creation_list, access_list, transfer_list, request);
     });
 }
 
 void* on_file_open(const char* name, unsigned flags, hid_t access_list, hid_t transfer_list, void** request) noexcept {
     return with_driver(access_list,
-                       [&](hid_t list) { return native().file_cls.open(name, flags, list, transfer_list, request); });
+                       [&] { return native().file_cls.open(name, flags, access_list, transfer_list, request); });
 }
 
 herr_t on_file_get(void* object, H5VL_file_get_args_t* query, hid_t transfer_list, void** request) noexcept {
