@@ -2,6 +2,7 @@
 
 #include <array>
 #include <climits>
+#include <cstdio>
 #include <cstring>
 #include <new>
 #include <numeric>
@@ -58,6 +59,7 @@ Comm::Comm(MPI_Comm owned) : handle_{owned} {
     if (!handle_) return;
     check_mpi(MPI_Comm_rank(owned, &rank_), "MPI_Comm_rank");
     check_mpi(MPI_Comm_size(owned, &size_), "MPI_Comm_size");
+    known_as_ = rank_;
 }
 
 Comm Comm::duplicate(MPI_Comm comm) {
@@ -79,10 +81,13 @@ unsigned Comm::agree(const Failure& failure, unsigned flags) const {
 void Comm::raise(const Failure& failure) const {
     const auto first = static_cast<int>(reduce(failure ? rank_ : size_, MPI_MIN));
     std::array<char, 1024> cause{};  // of fixed size, as the failure may be a lack of memory
-    if (first == rank_) std::strncpy(cause.data(), failure.cause(), cause.size() - 1);
+    if (first == rank_) {
+        const bool is_named = std::string_view{failure.cause()}.starts_with("rank ");
+        const int used = is_named ? 0 : std::snprintf(cause.data(), cause.size(), "rank %d: ", known_as_);
+        std::strncpy(cause.data() + used, failure.cause(), cause.size() - 1 - used);
+    }
     check_mpi(MPI_Bcast(cause.data(), cause.size(), MPI_CHAR, first, get()), "MPI_Bcast");
-    const std::string text = cause.data();
-    throw Error{text.starts_with("rank ") ? text : "rank " + std::to_string(first) + ": " + text};
+    throw Error{cause.data()};
 }
 
 void Comm::reduce(std::span<std::int64_t> values, MPI_Op operation) const {

@@ -108,6 +108,8 @@ class Comm {
 public:
     Comm() = default;
     explicit Comm(MPI_Comm owned);
+    /// Some of the ranks of `whole`, whose numbers they keep in errors.
+    Comm(MPI_Comm owned, const Comm& whole) : Comm{owned} { known_as_ = whole.known_as_; }
     static Comm duplicate(MPI_Comm comm);
 
     explicit operator bool() const { return static_cast<bool>(handle_); }
@@ -166,6 +168,7 @@ private:
     MpiHandle<CommTraits> handle_;
     int rank_ = 0;
     int size_ = 0;
+    int known_as_ = 0;
 };
 
 }  // namespace spanio::adio

@@ -9,6 +9,7 @@ namespace spanio::adio {
 void MpiStorage::move(Direction direction, Extent extent, std::byte* data) {
     const bool writing = direction == Direction::write;
     const char* name = writing ? "MPI_File_write_at" : "MPI_File_read_at";
+    Bytes known_size = 0;
     while (!extent.empty()) {
         const auto count = static_cast<int>(std::min(extent.size(), max_call_size));
         MPI_Status status;
@@ -19,14 +20,16 @@ void MpiStorage::move(Direction direction, Extent extent, std::byte* data) {
         if (result != MPI_SUCCESS && errno == EINTR) continue;
         check_mpi(result, name);
         const int moved = bytes_moved(status);
-        if (moved <= 0) break;
-        extent.begin += moved;
-        data += moved;
+        if (moved > 0) {
+            extent.begin += moved;
+            data += moved;
+        } else if (writing || extent.begin < known_size) {  // some MPI libraries report a failure only by a short count
+            throw Error{"MPI-IO moved nothing at byte " + std::to_string(extent.begin)};
+        } else if (known_size = size(); known_size <= extent.begin) {  // unless another rank has just extended the file
+            std::fill_n(data, extent.size(), std::byte{0});
+            return;
+        }
     }
-    if (extent.empty()) return;
-    // Some MPI libraries report a failure only by a short count.
-    if (writing || extent.begin < size()) throw Error{"MPI-IO moved nothing at byte " + std::to_string(extent.begin)};
-    std::fill_n(data, extent.size(), std::byte{0});
 }
 
 Bytes MpiStorage::size() {

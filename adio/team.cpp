@@ -11,13 +11,19 @@ constexpr int messages_before_lanes = 3;
 Comm split_by_node(const Comm& all) {
     MPI_Comm node = MPI_COMM_NULL;
     check_mpi(MPI_Comm_split_type(all.get(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node), "MPI_Comm_split_type");
-    return Comm{node};
+    return {node, all};
 }
 
 Comm split_off(const Comm& all, bool joins) {
     MPI_Comm part = MPI_COMM_NULL;
     check_mpi(MPI_Comm_split(all.get(), joins ? 0 : MPI_UNDEFINED, 0, &part), "MPI_Comm_split");
-    return Comm{part};
+    return {part, all};
+}
+
+Comm alone(const Comm& all) {
+    MPI_Comm self = MPI_COMM_NULL;
+    check_mpi(MPI_Comm_dup(MPI_COMM_SELF, &self), "MPI_Comm_dup");
+    return {self, all};
 }
 
 }  // namespace
@@ -26,7 +32,7 @@ Team::Team(const Comm& all, Bytes window, bool share_memory) : all_{all}, window
     if (share_memory) join(split_by_node(all));
     if (node_.size() > 1) shared_ = Memory::shared(node_, Slot::size_for(window) * lanes_ * node_.size());
     is_broken_up_ = !shared_ && node_.size() != 1;
-    if (is_broken_up_) join(Comm::duplicate(MPI_COMM_SELF));
+    if (is_broken_up_) join(alone(all));
     if (node_.size() < all.size()) leaders_ = split_off(all, node_.rank() == 0);
 
     int leader = all.rank();

@@ -50,6 +50,7 @@ std::vector<Trial> trials() {
 struct Attempt {
     Count injected = 0;
     std::string error;
+    std::optional<int> victim;
 };
 
 /// Collective. Runs `step` with `fault` on the `victim`, or on all ranks.
@@ -62,7 +63,7 @@ Attempt attempt(std::optional<int> victim, Fault fault, FunctionRef<void()> step
         failure.attempt(step);
         result.injected = injection.injected();
     }
-    return {world().reduce(result.injected, MPI_SUM), failure ? failure.cause() : ""};
+    return {world().reduce(result.injected, MPI_SUM), failure ? failure.cause() : "", victim};
 }
 
 /// Collective.
@@ -74,6 +75,9 @@ AssertionResult has_outcome(Outcome outcome, const Attempt& attempt, Scope scope
     if (outcome == Outcome::success || attempt.injected == 0) return AssertionFailure() << "failed: " << attempt.error;
     if (scope == Scope::collective && failed < world().size())
         return AssertionFailure() << "only " << failed << " ranks failed: " << attempt.error;
+    if (scope == Scope::collective && attempt.victim &&
+        !attempt.error.starts_with("rank " + std::to_string(*attempt.victim)))
+        return AssertionFailure() << "the rank is not named: " << attempt.error;
     const std::string cause = error == ENOMEM ? "out of memory" : std::strerror(error);
     if (!attempt.error.empty() && attempt.error.find(cause) == std::string::npos)
         return AssertionFailure() << "the cause is not named: " << attempt.error;

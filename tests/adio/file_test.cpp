@@ -178,6 +178,19 @@ TEST(File, ExchangesWithSharesInPlaceOfTheFile) {
     }
 }
 
+TEST(File, ReadsAtTheEndWhileANeighbourExtendsIt) {
+    for (const Backend backend : {Backend::posix, Backend::mpiio}) {
+        const auto file = Config{{.backend = backend}}.open("growing", Mode::create);
+        for (Bytes size = 0; size < 2000; ++size) {
+            unsigned char byte = 1;
+            if (size % 8 == 0) world().barrier();
+            const Direction direction = world().rank() == 0 ? Direction::write : Direction::read;
+            EXPECT_EQ(error_of([&] { file->transfer(direction, {size, size + 1}, &byte); }), "");
+        }
+        file->close();
+    }
+}
+
 TEST(File, KeepsANeighboursConcurrentWrites) {
     for (const Config& config : every_route(512)) {
         const auto file = config.open("neighbours", Mode::create);

@@ -49,6 +49,8 @@ Pattern random_trees(const Pick& pick, Bytes unit) {
 Pattern random_part(const Pick& pick, Bytes unit) {
     const Bytes length = unit * pick(1, 4);
     const Count count = pick(1, 60);
+    if (one_in(pick, 400))
+        return dealt_runs(pick, unit, 400'000 / unit, 3, one_of(pick, {0, 30, 97}));  // fills the limits
     switch (pick(0, 5)) {
         case 0: return dealt_runs(pick, unit, pick(1, 1500), one_of(pick, {1, 4, 200}), 0);
         case 1: return dealt_runs(pick, unit, pick(1, 1500), one_of(pick, {1, 16}), one_of(pick, {30, 95}));
