@@ -30,13 +30,13 @@ public:
     }
 
     /// Runs all `lanes` to their ends, always the first one that can go on. Calls `idle` while none can.
-    static void run(std::span<const Lane> lanes, FunctionRef<void(std::size_t times)> idle) {
-        for (std::size_t times = 0; !std::ranges::all_of(lanes, &Lane::finished);) {
+    static void run(std::span<const Lane> lanes, FunctionRef<void(bool is_new_wait)> idle) {
+        for (bool waiting = false; !std::ranges::all_of(lanes, &Lane::finished);) {
             if (const auto lane = std::ranges::find_if(lanes, &Lane::can_go_on); lane != lanes.end()) {
                 lane->handle_.resume();
-                times = 0;
+                waiting = false;
             } else {
-                idle(++times);
+                idle(!std::exchange(waiting, true));
             }
         }
     }

@@ -1,12 +1,9 @@
 #include "adio/rounds.hpp"
 
-#include <sched.h>
+#include "adio/backoff.hpp"
 
 namespace spanio::adio {
 namespace {
-
-/// After this many looks at its lanes, a waiting rank lets MPI and other processes run.
-constexpr std::size_t patience = 256;
 
 using enum Message::Content;
 
@@ -26,12 +23,10 @@ Rounds::Rounds(const Team& team, const Roles& roles) : team_{team}, roles_{roles
 
 Failure Rounds::run(const Job& job) {
     job_ = &job;
-    Lane::run(lanes_, [&](std::size_t times) {
+    Backoff backoff{team_.all()};
+    Lane::run(lanes_, [&](bool is_new_wait) {
         const PhaseTimer timer{job.profile, &Profile::exchange_seconds};
-        if (times % patience != 0) return;
-        int found = 0;
-        check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, 0, team_.all().get(), &found, MPI_STATUS_IGNORE), "MPI_Iprobe");
-        sched_yield();
+        is_new_wait ? backoff.reset() : backoff.pause();
     });
     return failure_;
 }

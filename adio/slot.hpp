@@ -16,7 +16,7 @@ class Slot {
 public:
     using Ticket = std::uint64_t;
 
-    static Bytes size_for(Bytes window) { return inbox_offset(window) + Parcel::room_for(window); }
+    static Bytes size_for(Bytes window) { return round_up(inbox_offset(window) + Parcel::room_for(window), page); }
     /// `memory` starts out zeroed.
     Slot(std::byte* memory, Bytes window)
         : state_{reinterpret_cast<State*>(memory)},
@@ -77,6 +77,9 @@ public:
     void set_spoiled(bool spoiled) const { state_->spoiled.store(spoiled, std::memory_order_relaxed); }
 
 private:
+    /// File systems split calls at the pages of memory, so an image starts where its window does in one.
+    static constexpr Bytes page = 4 * kib;
+
     struct alignas(cache_line) State {
         std::atomic<Ticket> ticket;
         std::atomic<Bytes> posted;
@@ -87,7 +90,7 @@ private:
     static_assert(std::atomic<Ticket>::is_always_lock_free, "processes share these atomics");
 
     static Bytes image_offset(Bytes window) {
-        return round_up(Bytes{sizeof(State)} + Grid::words_for(window) * Bytes{sizeof(std::uint64_t)}, cache_line);
+        return round_up(Bytes{sizeof(State)} + Grid::words_for(window) * Bytes{sizeof(std::uint64_t)}, page);
     }
     static Bytes inbox_offset(Bytes window) { return image_offset(window) + round_up(window, cache_line); }
 

@@ -11,7 +11,7 @@ struct Medium {
 };
 /// Its window stays in a core's cache between the copy and the system call.
 constexpr Medium page_cache{.window = 256 * kib, .call_cost = 16 * kib, .read_overlap = 4};
-constexpr Medium network{.window = 2 * mib, .call_cost = 256 * kib, .read_overlap = 1.25};
+constexpr Medium network{.window = mib, .call_cost = 256 * kib, .read_overlap = 1.25};
 
 /// What the two-phase route adds to a write, and to any call, in units of the bytes moved and of calls.
 constexpr double exchange_factor = 1.25;

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "adio/backoff.hpp"
+
 namespace spanio::adio {
 namespace {
 
@@ -72,7 +74,7 @@ void TwoPhaseRoute::run(Rounds& rounds, const Call& call, PlanCache::Found plan,
     const Failure failure =
         rounds.run({call.direction, call.request, *plan.plan, plan.shift, domains, call.survey, io, call.profile});
     const PhaseTimer timer{call.profile, &Profile::exchange_seconds};
-    comm_.agree(failure);
+    Backoff{comm_}.agree(failure);
 }
 
 }  // namespace spanio::adio
