@@ -1,6 +1,7 @@
 #include "adio/file.hpp"
 
 #include "adio/datatype.hpp"
+#include "adio/held_write.hpp"
 #include "adio/router.hpp"
 
 namespace spanio::adio {
@@ -50,6 +51,7 @@ public:
 
     OpenFile file;
     std::optional<Router> router;
+    std::vector<HeldWrite> held;  // oldest first
 };
 
 File::File(MPI_Comm comm, const std::string& path, Mode mode, MPI_Info info, const Options& options)
@@ -65,6 +67,7 @@ File::~File() = default;
 void File::close() {
     if (!engine_->router) return;
     Failure failure;
+    failure.attempt_anyway([&] { finish_held_writes(); });
     failure.attempt_anyway([&] { engine_->router->view().close(); });
     engine_->router.reset();
     engine_->file.close(failure);
@@ -85,6 +88,7 @@ void File::prepare(Scope scope, FunctionRef<void()> step) const {
 
 void File::transfer(Direction direction, Scope scope, const Request& request, Profile* profile) {
     engine_->require(direction);
+    for (HeldWrite& held : engine_->held) prepare(scope, [&] { held.meet(direction, request); });
     if (scope == Scope::independent) return engine_->router->transfer(direction, request, profile);
     engine_->router->transfer_all(direction, request, profile);
     if (direction == Direction::write && needs_sync()) sync();
@@ -117,7 +121,25 @@ void File::transfer(Direction direction, Scope scope, Bytes displacement, MPI_Da
 void File::transfer(Direction direction, Extent extent, const void* data) {
     engine_->require(direction);
     if (extent.begin < 0 || extent.end > max_offset) throw_too_large();
+    for (HeldWrite& held : engine_->held) held.meet(direction, extent);
     engine_->file.storage().move(direction, extent, static_cast<std::byte*>(const_cast<void*>(data)));
+}
+
+void File::write_or_hold(std::span<const Run> runs, Buffer& memory, Profile* profile) {
+    try {
+        Request request;
+        prepare(Scope::collective, [&] { request = {Layout::sorting({runs.begin(), runs.end()}), memory}; });
+        transfer(Direction::write, Scope::collective, request, profile);
+    } catch (const Error&) {
+        HeldWrite held{comm(), runs, memory};
+        comm().all_or_none([&] { engine_->held.reserve(engine_->held.size() + 1); });
+        engine_->held.push_back(std::move(held));
+    }
+}
+
+void File::finish_held_writes() {
+    for (auto& held = engine_->held; !held.empty(); held.erase(held.begin()))
+        held.front().finish(comm(), engine_->file.storage());
 }
 
 void File::exchange(Direction direction, const Request& request, Storage& shares, Bytes share_size, Profile* profile) {
@@ -128,6 +150,7 @@ void File::exchange(Direction direction, const Request& request, Storage& shares
 void File::sync() {
     engine_->require_open();
     Failure failure;
+    failure.attempt_anyway([&] { finish_held_writes(); });
     failure.attempt_anyway([&] { engine_->router->view().sync(); });
     engine_->file.sync(failure);
     comm().agree(failure);
@@ -145,7 +168,7 @@ Bytes File::size() {
 
 Bytes File::size_bound() {
     engine_->require_open();
-    const bool is_fresh = engine_->file.tuning().gaps_are_safe && !needs_sync();
+    const bool is_fresh = engine_->file.tuning().gaps_are_safe && !needs_sync() && engine_->held.empty();
     return is_fresh ? engine_->file.storage().size() : max_offset;
 }
 

@@ -55,6 +55,12 @@ public:
     /// Independent, and takes no lock: for bytes outside every `Part::guarded`.
     void transfer(Direction direction, Extent extent, const void* data);
 
+    /// Collective. A write that the caller cannot take back or repeat. If it fails, the file holds a copy of its bytes,
+    /// and refuses to read them until `finish_held_writes`, `sync` or `close` has written them.
+    void write_or_hold(std::span<const Run> runs, Buffer& memory, Profile* profile = nullptr);
+    /// Collective, but free unless a write is held.
+    void finish_held_writes();
+
     /// Collective. The two-phase route, with `shares` in place of the file: rank r serves the offsets from
     /// r * `share_size` to the next rank's, in ascending order.
     void exchange(Direction direction, const Request& request, Storage& shares, Bytes share_size,

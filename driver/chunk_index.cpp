@@ -77,6 +77,8 @@ std::optional<ChunkPlace> ChunkIndex::find(Count chunk) const {
     return std::nullopt;
 }
 
+void ChunkIndex::evict(Count chunk) const { find(chunk); }
+
 adio::Extent ChunkIndex::allocate(Count chunk, Bytes size) const {
     Coordinates first{};
     coordinates(chunk, first.data());

@@ -34,6 +34,8 @@ public:
     Count number(const hsize_t* first) const;
 
     std::optional<ChunkPlace> find(Count chunk) const;
+    /// Drops the chunk from HDF5's cache, which does not learn of other ranks' writes. HDF5 first stores its changes.
+    void evict(Count chunk) const;
     /// Gives the chunk room for `size` bytes, whose content is undefined. All ranks make the same calls, in the same
     /// order, since each keeps its own copy of the file's metadata.
     adio::Extent allocate(Count chunk, Bytes size) const;

@@ -61,6 +61,7 @@ void ChunkStore::complete() {
 void ChunkStore::decode(Count chunk, std::span<std::byte> into) {
     // The lookup also drops the chunk from HDF5's cache, which does not learn of other ranks' writes.
     const auto place = mapping_.index().find(chunk);
+    if (place) call_.found_filtered_chunk = true;
     if (place && codec_ && place->skipped_filters == 0) {
         if (std::ssize(old_stored_) < place->extent.size()) old_stored_.resize(place->extent.size());
         call_.file.transfer(Direction::read, place->extent, old_stored_.data());
@@ -78,6 +79,8 @@ void ChunkStore::finish() {
         return mapping_.index().find(chunk).value_or(ChunkPlace{}).skipped_filters != 0;
     });
     sizes_.clear();
+    runs_.clear();
+    runs_.reserve(chunks_.size());
     for (Count index = 0; index < std::ssize(chunks_) && !needs_hdf5_; ++index)
         sizes_.push_back(adio::checked_size(codec_->encode(image(index), stored(index))));
 }
@@ -85,31 +88,31 @@ void ChunkStore::finish() {
 void ChunkStore::store(std::span<const Count> all, Count each, const adio::Failure& failure) {
     const adio::Comm& comm = call_.file.comm();
     if (comm.agree(failure, needs_hdf5_ ? 1 : 0) == 0) return store_deflated(all, each);
+    comm.all_or_none([&] {
+        for (const Count chunk : all) mapping_.index().evict(chunk);
+    });
     for (Count index = 0; index < each; ++index) {
         const auto chunk = index < std::ssize(chunks_) ? std::optional{chunks_[index]} : std::nullopt;
         adio::Failure outcome;
         outcome.attempt([&] { through_hdf5(Direction::write, chunk, image(index).data()); });
         comm.agree(outcome);
+        call_.file.finish_held_writes();
     }
 }
 
 void ChunkStore::store_deflated(std::span<const Count> all, Count each) {
     const adio::Comm& comm = call_.file.comm();
     const std::vector<Bytes> sizes = comm.gather_all(std::span<const Bytes>{sizes_}).items;
-    adio::Layout::Runs runs;
-    adio::Buffer buffer{encoded_.data()};
-    adio::Request request;
-    comm.all_or_none([&] { runs.reserve(sizes_.size()); });
-    adio::Failure failure;
-    failure.attempt([&] {
+    comm.all_or_none([&] {
         for (Count k = 0; k < std::ssize(all); ++k) {
             const Extent place = mapping_.index().allocate(all[k], sizes[k]);
-            if (k / each == comm.rank()) runs.push_back({place.begin, k % each * stored_room_, place.size()});
+            if (k / each == comm.rank()) runs_.push_back({place.begin, k % each * stored_room_, place.size()});
         }
-        request = {adio::Layout{std::move(runs)}, buffer};
     });
-    comm.agree(failure);
-    call_.file.transfer(Direction::write, adio::Scope::collective, request);
+    // The index names the new places now, and the old ones are free.
+    adio::Buffer buffer{encoded_.data()};
+    call_.file.write_or_hold(runs_, buffer);
+    call_.file.finish_held_writes();
 }
 
 void ChunkStore::through_hdf5(Direction direction, std::optional<Count> chunk, std::byte* data) const {

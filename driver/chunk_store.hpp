@@ -55,6 +55,7 @@ private:
     Count current_ = 0;
     Bytes valid_ = 0;  // the current chunk's first bytes
     std::vector<Bytes> sizes_;
+    adio::Layout::Runs runs_;
     bool needs_hdf5_ = false;
 };
 

@@ -13,7 +13,23 @@ adio::Extent storage_at(hid_t dataset, haddr_t address) {
     return {begin, adio::checked_sum(begin, adio::checked_size(H5Dget_storage_size(dataset)))};
 }
 
+struct FillRule {
+    explicit FillRule(hid_t creation_list) {
+        checked(H5Pget_fill_time(creation_list, &time), "H5Pget_fill_time");
+        checked(H5Pfill_value_defined(creation_list, &status), "H5Pfill_value_defined");
+    }
+
+    H5D_fill_time_t time{};
+    H5D_fill_value_t status{};
+};
+
 }  // namespace
+
+bool is_filled_by_one_rank(hid_t creation_list) {
+    if (checked(H5Pget_layout(creation_list), "H5Pget_layout") != H5D_CONTIGUOUS) return false;
+    const auto [time, status] = FillRule{creation_list};
+    return time == H5D_FILL_TIME_ALLOC || (time == H5D_FILL_TIME_IFSET && status == H5D_FILL_VALUE_USER_DEFINED);
+}
 
 Dataset::Dataset(hid_t id)
     : type_{H5Tcopy(id), "H5Tcopy"},  // a copy, as a committed type would count as an open object of the file
@@ -26,6 +42,8 @@ Dataset::Dataset(hid_t id)
         return;
     }
     creation_list_ = {H5Dget_create_plist(id), "H5Dget_create_plist"};
+    const FillRule rule{creation_list()};
+    lacks_fill_value_ = rule.time != H5D_FILL_TIME_NEVER && rule.status == H5D_FILL_VALUE_UNDEFINED;
     const H5D_layout_t layout = checked(H5Pget_layout(creation_list()), "H5Pget_layout");
     if (layout == H5D_CHUNKED) {
         describe_chunks(id);
@@ -52,10 +70,7 @@ void Dataset::describe_chunks(hid_t id) {
 }
 
 std::optional<std::vector<std::byte>> Dataset::fill_value() const {
-    H5D_fill_time_t time{};
-    H5D_fill_value_t status{};
-    checked(H5Pget_fill_time(creation_list(), &time), "H5Pget_fill_time");
-    checked(H5Pfill_value_defined(creation_list(), &status), "H5Pfill_value_defined");
+    const auto [time, status] = FillRule{creation_list()};
     if (time == H5D_FILL_TIME_NEVER || status == H5D_FILL_VALUE_UNDEFINED) return std::nullopt;
     std::vector<std::byte> value(element_size_);
     if (status == H5D_FILL_VALUE_USER_DEFINED)

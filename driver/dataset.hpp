@@ -7,6 +7,9 @@
 
 namespace spanio::driver {
 
+/// Creating a dataset with this list has rank 0 alone write fill values.
+bool is_filled_by_one_rank(hid_t creation_list);
+
 /// What stays the same about a dataset while it is open.
 class Dataset {
 public:
@@ -36,6 +39,8 @@ public:
 
     /// What a read gives for an element without storage, in the file's form; nothing if it is to leave memory alone.
     std::optional<std::vector<std::byte>> fill_value() const;
+    /// HDF5 fails a read of such a dataset while it has no storage at all.
+    bool lacks_fill_value() const { return lacks_fill_value_; }
     /// Sets `bytes`, which start at an element, to what new storage holds.
     void fill(std::span<std::byte> bytes) const;
 
@@ -46,6 +51,7 @@ private:
     Id type_;
     Bytes element_size_;
     bool self_contained_;
+    bool lacks_fill_value_ = false;
     adio::Extent storage_;
     Id creation_list_;
     Shape chunk_;

@@ -53,6 +53,13 @@ void read_alone(const Call& call, const Mapping& mapping) {
 
 }  // namespace
 
+void evict_touched_chunks(const adio::Comm& comm, const Mapping& mapping) {
+    const std::vector<Count> touched = touched_chunks(comm, mapping);
+    comm.all_or_none([&] {
+        for (const Count chunk : touched) mapping.index().evict(chunk);
+    });
+}
+
 void transfer_filtered(const Call& call, const Mapping& mapping) {
     if (call.scope == adio::Scope::independent) return read_alone(call, mapping);
     const adio::Comm& comm = call.file.comm();

@@ -26,6 +26,8 @@ struct Call {
     adio::Scope scope;
     hid_t transfer_list;
     adio::Profile* profile;
+    /// This rank has read a filtered chunk from the file.
+    mutable bool found_filtered_chunk = false;
 
     bool writing() const { return direction == Direction::write; }
 };

@@ -23,7 +23,14 @@ constexpr unsigned bit(Obstacle obstacle) { return 1U << static_cast<int>(obstac
 constexpr unsigned has_filters = 1U << 30;
 constexpr unsigned has_holes = 1U << 29;
 constexpr unsigned converts_filtered = 1U << 28;
-constexpr unsigned obstacles = converts_filtered - 1;
+constexpr unsigned has_elements = 1U << 27;
+constexpr unsigned obstacles = has_elements - 1;
+
+bool names_chunk_optimisation(hid_t transfer_list) {
+    H5FD_mpio_chunk_opt_t chosen{};
+    checked(H5Pget(transfer_list, "mpio_chunk_opt_hard", &chosen), "getting the chunk optimisation");
+    return chosen != H5FD_MPIO_CHUNK_DEFAULT;
+}
 
 class Transfer {
 public:
@@ -56,10 +63,15 @@ unsigned Transfer::map(std::span<const Access> accesses) {
 
     Selections selections;
     mappings_.reserve(accesses.size());
-    for (const Access& access : accesses) {
-        if (access.file_space == H5S_PLIST) return bit(Obstacle::selection_in_list);
+    for (Access access : accesses) {
+        if (access.file_space == H5S_PLIST) {
+            // HDF5 does not tell that selection, so a write has to reckon with the whole dataset.
+            findings |= bit(Obstacle::selection_in_list);
+            if (!call_.writing()) return findings;
+            access = {access.id, access.dataset, access.memory_type, H5S_ALL, H5S_ALL, /* never read */ this};
+        }
         const Mapping& mapping = mappings_.emplace_back(call_, access, selections);
-        findings |= judge(mapping);
+        findings |= judge(mapping) | (mapping.tiles().empty() ? 0 : has_elements);
     }
     // HDF5 would make a missing chunk on the writing rank alone, so a write that is left to it is placed too.
     if ((findings & obstacles) != 0 && !call_.writing()) return findings;
@@ -82,12 +94,20 @@ unsigned Transfer::judge(const Mapping& mapping) const {
     if (dataset.kind() == Kind::compact) return bit(Obstacle::compact);
     if (dataset.kind() == Kind::external) return bit(Obstacle::external);
     if (dataset.kind() == Kind::virtual_dataset) return bit(Obstacle::virtual_dataset);
+    if (dataset.lacks_fill_value() && !call_.writing() && dataset.kind() != Kind::chunked)
+        return bit(Obstacle::no_fill_value);
     if (dataset.kind() != Kind::filtered) return 0;
 
     unsigned findings = has_filters | (mapping.converts() ? converts_filtered : 0);
     if (call_.writing() && !dataset.deflate() && dataset.chunk_size() < smallest_foreign_chunk)
         findings |= bit(Obstacle::small_filtered_chunks);
-    if (call_.scope == Scope::collective) return findings;
+    if (call_.scope == Scope::collective) {
+        const bool asks_for_hdf5 = mapping.converts() && names_chunk_optimisation(call_.transfer_list);
+        return findings | (asks_for_hdf5 ? bit(Obstacle::chosen_chunk_optimisation) : 0);
+    }
+    // HDF5 refuses too, but only after it has waited for all ranks to allocate the storage.
+    if (call_.writing() && call_.file.comm().size() > 1)
+        throw Error{"a dataset with filters can be written only by a collective call"};
     if (call_.writing()) return bit(Obstacle::independent_filtered_write);
     Bytes size = 0;
     for (const Tile& tile : mapping.tiles()) size += tile.layout.size();
@@ -112,13 +132,24 @@ void Transfer::place(const Mapping& mapping) {
 std::optional<Obstacle> Transfer::run(unsigned findings) {
     // HDF5 refuses to convert and filter in one parallel write.
     if ((findings & converts_filtered) != 0) findings &= ~bit(Obstacle::small_filtered_chunks);
+    // Even a write of nothing makes HDF5 allocate a dataset whose allocation time is late.
+    if (call_.writing() && (findings & (has_filters | converts_filtered | has_elements)) == has_filters)
+        findings |= bit(Obstacle::no_elements);
     const bool forwarded = (findings & obstacles) != 0;
-    if ((findings & has_holes) != 0 || ((findings & has_filters) != 0 && !forwarded)) require_same_datasets();
+    const bool shares_chunks =
+        call_.scope == Scope::collective && (findings & has_filters) != 0 && (call_.writing() || !forwarded);
+    if ((findings & has_holes) != 0 || shares_chunks) require_same_datasets();
+    if (shares_chunks) call_.file.finish_held_writes();
     if ((findings & has_holes) != 0) allocate_holes();
-    if (forwarded) return static_cast<Obstacle>(std::countr_zero(findings));
 
-    for (const Mapping& mapping : mappings_)
-        if (mapping.dataset().kind() == Kind::filtered) transfer_filtered(call_, mapping);
+    for (const Mapping& mapping : mappings_) {
+        if (mapping.dataset().kind() != Kind::filtered) continue;
+        if (!forwarded)
+            transfer_filtered(call_, mapping);
+        else if (shares_chunks)
+            evict_touched_chunks(call_.file.comm(), mapping);
+    }
+    if (forwarded) return static_cast<Obstacle>(std::countr_zero(findings));
     call_.file.transfer(call_.direction, call_.scope, request_, call_.profile);
     return std::nullopt;
 }
@@ -160,6 +191,9 @@ std::string_view explain(Obstacle obstacle) {
         "the write is independent and the dataset has filters; write it collectively",
         "the independent read wants little of its filtered chunks; read more at a time, or collectively",
         "the chunks are under 64 KiB and their filters are not deflate; use larger chunks",
+        "the call converts and filters, and names one of HDF5's chunk optimisations; leave that setting alone",
+        "the fill value is undefined, yet meant to be written; set the fill time to never",
+        "no rank selects an element; nothing to change",
     });
     return texts.at(static_cast<std::size_t>(obstacle));
 }

@@ -18,6 +18,9 @@ enum class Obstacle {
     independent_filtered_write,
     little_of_filtered_chunks,
     small_filtered_chunks,
+    chosen_chunk_optimisation,
+    no_fill_value,
+    no_elements,
 };
 
 /// The reason, and what a user can change.

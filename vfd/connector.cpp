@@ -1,7 +1,9 @@
 #include "vfd/connector.hpp"
 
+#include "driver/dataset.hpp"
 #include "vfd/context.hpp"
 #include "vfd/dataset_io.hpp"
+#include "vfd/errand.hpp"
 #include "vfd/file_driver.hpp"
 #include "vfd/guard.hpp"
 #include "vfd/native.hpp"
@@ -59,11 +61,30 @@ void* noted(void* dataset) noexcept {
     return dataset;
 }
 
+/// Takes back a dataset that has just been created.
+void discard(void* dataset, void* parent, H5I_type_t parent_type, const char* name, hid_t transfer_list) noexcept {
+    native().dataset_cls.close(dataset, transfer_list, nullptr);
+    H5VL_loc_params_t link{.obj_type = parent_type, .type = H5VL_OBJECT_BY_NAME, .loc_data{}};
+    link.loc_data.loc_by_name = {name, H5P_LST_LINK_ACCESS_ID_g};
+    H5VL_link_specific_args_t deletion{.op_type = H5VL_LINK_DELETE, .args{}};
+    if (name != nullptr) native().link_cls.specific(parent, &link, &deletion, transfer_list, nullptr);
+}
+
 void* on_dataset_create(void* parent, const H5VL_loc_params_t* where, const char* name, hid_t link_list, hid_t type,
                         hid_t space, hid_t creation_list, hid_t access_list, hid_t transfer_list,
                         void** request) noexcept {
-    return noted(native().dataset_cls.create(parent, where, name, link_list, type, space, creation_list, access_list,
-                                             transfer_list, request));
+    Errand errand{Errand::Kind::filling};
+    void* dataset = native().dataset_cls.create(parent, where, name, link_list, type, space, creation_list, access_list,
+                                                transfer_list, request);
+    File* file = dataset != nullptr ? file_of_dataset(dataset) : nullptr;
+    const auto check_fill = [&] {
+        if (creation_list == H5P_DATASET_CREATE_DEFAULT || !driver::is_filled_by_one_rank(creation_list)) return;
+        file->io().comm().agree(errand.failure);
+    };
+    if (file == nullptr) return dataset;
+    if (guarded([&] { file->doing("filling a new dataset of", check_fill); }) >= 0) return noted(dataset);
+    discard(dataset, parent, where->obj_type, name, transfer_list);
+    return nullptr;
 }
 
 void* on_dataset_open(void* parent, const H5VL_loc_params_t* where, const char* name, hid_t access_list,
@@ -82,6 +103,13 @@ herr_t on_transfer(size_t count, void** datasets, hid_t* memory_types, hid_t* me
                    hid_t transfer_list, Data* buffers, void** /*request*/) noexcept {
     return transfer_datasets({direction, count, datasets, memory_types, memory_spaces, file_spaces, transfer_list,
                               const_cast<const void**>(buffers)});
+}
+
+herr_t on_dataset_specific(void* dataset, H5VL_dataset_specific_args_t* call, hid_t transfer_list,
+                           void** request) noexcept {
+    const auto forward = [&] { return native().dataset_cls.specific(dataset, call, transfer_list, request); };
+    if (call->op_type != H5VL_DATASET_SET_EXTENT) return forward();
+    return resize_dataset(dataset, call->args.set_extent.size, forward);
 }
 
 herr_t on_dataset_close(void* dataset, hid_t transfer_list, void** request) noexcept {
@@ -107,6 +135,7 @@ const H5VL_class_t& connector_class() {
         connector.dataset_cls.open = on_dataset_open;
         connector.dataset_cls.read = on_transfer<Direction::read, void*>;
         connector.dataset_cls.write = on_transfer<Direction::write, const void*>;
+        connector.dataset_cls.specific = on_dataset_specific;
         connector.dataset_cls.close = on_dataset_close;
         connector.object_cls.open = on_object_open;
         return connector;

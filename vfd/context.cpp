@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <array>
+
 #include "driver/hdf5.hpp"
 
 namespace spanio::vfd::context {
@@ -20,11 +22,15 @@ struct Functions {
     herr_t (*mode)(H5FD_mpio_xfer_t*) = find<herr_t(H5FD_mpio_xfer_t*)>("H5CX_get_io_xfer_mode");
     herr_t (*datatypes)(MPI_Datatype*,
                         MPI_Datatype*) = find<herr_t(MPI_Datatype*, MPI_Datatype*)>("H5CX_get_mpi_coll_datatypes");
+    herr_t (*prune)(void*, const hsize_t*) = find<herr_t(void*, const hsize_t*)>("H5D__chunk_prune_by_extent");
 };
 
 }  // namespace
 
-bool is_available() noexcept { return Functions::get().mode != nullptr && Functions::get().datatypes != nullptr; }
+bool is_available() noexcept {
+    const Functions& functions = Functions::get();
+    return functions.mode != nullptr && functions.datatypes != nullptr && functions.prune != nullptr;
+}
 
 adio::Scope scope() {
     H5FD_mpio_xfer_t mode{};
@@ -36,6 +42,12 @@ Datatypes datatypes() {
     Datatypes types{MPI_BYTE, MPI_BYTE};
     driver::checked(Functions::get().datatypes(&types.memory, &types.file), "getting the MPI datatypes");
     return types;
+}
+
+void forget_last_chunk(void* dataset) noexcept {
+    // Told that the dataset was empty before, it does nothing else, and cannot fail.
+    const std::array<hsize_t, H5S_MAX_RANK> empty{};
+    Functions::get().prune(dataset, empty.data());
 }
 
 }  // namespace spanio::vfd::context

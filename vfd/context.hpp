@@ -2,8 +2,8 @@
 
 #include "adio/file.hpp"
 
-/// What HDF5 tells a file driver through the context of the running call, and not through arguments. This is all
-/// that spanio uses of HDF5's private functions.
+/// All that spanio uses of HDF5's private functions: mostly what HDF5 tells a file driver through the context of the
+/// running call, and not through arguments.
 namespace spanio::vfd::context {
 
 /// Without them the driver cannot work.
@@ -18,5 +18,8 @@ struct Datatypes {
 };
 /// Of a collective call to the driver's scalar read or write.
 Datatypes datatypes();
+
+/// HDF5 remembers the place of the chunk that it stored last, even after its collective write has moved that chunk.
+void forget_last_chunk(void* dataset) noexcept;
 
 }  // namespace spanio::vfd::context

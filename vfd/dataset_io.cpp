@@ -2,10 +2,14 @@
 
 #include <forward_list>
 
+#include "driver/resize.hpp"
 #include "driver/stand_in.hpp"
 #include "driver/transfer.hpp"
+#include "vfd/context.hpp"
+#include "vfd/errand.hpp"
 #include "vfd/guard.hpp"
 #include "vfd/native.hpp"
+#include "vfd/outcome.hpp"
 #include "vfd/report.hpp"
 
 namespace spanio::vfd {
@@ -33,23 +37,6 @@ Scope scope_of(hid_t transfer_list) {
     return mode == H5FD_MPIO_COLLECTIVE ? Scope::collective : Scope::independent;
 }
 
-/// Leaves in the transfer list what HDF5 tells a program about a transfer that it has made with selection I/O.
-void record_outcome(hid_t transfer_list, Scope scope, std::span<const driver::Access> accesses) {
-    if (transfer_list == H5P_DATASET_XFER_DEFAULT) return;
-    const auto set = [&](const char* name, std::uint32_t value) { checked(H5Pset(transfer_list, name, &value), name); };
-    const bool collective = scope == Scope::collective;
-    std::uint32_t mode = H5D_MPIO_NO_COLLECTIVE;
-    for (const driver::Access& access : accesses)
-        if (collective)
-            mode |= access.dataset->has_chunks() ? H5D_MPIO_CHUNK_COLLECTIVE : H5D_MPIO_CONTIGUOUS_COLLECTIVE;
-    set("actual_io_mode", mode);
-    set("actual_chunk_opt_mode", collective ? H5D_MPIO_LINK_CHUNK : H5D_MPIO_NO_CHUNK_OPTIMIZATION);
-    set("local_no_collective_cause", collective ? H5D_MPIO_COLLECTIVE : H5D_MPIO_SET_INDEPENDENT);
-    set("global_no_collective_cause", collective ? H5D_MPIO_COLLECTIVE : H5D_MPIO_SET_INDEPENDENT);
-    set("no_selection_io_cause", 0);
-    set("actual_selection_io_mode", H5D_SELECTION_IO);
-}
-
 std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call, Recording& recording) {
     const driver::QuietErrors quiet;
     std::forward_list<BorrowedDataset> borrowed;
@@ -66,22 +53,44 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
         return std::span<const driver::Access>{accesses};
     };
     const Scope scope = scope_of(call.transfer_list);
-    const auto obstacle = driver::transfer(
-        {file.io(), call.direction, scope, call.transfer_list, recording.profile(scope)}, list_accesses);
-    if (obstacle) return obstacle;
+    const driver::Call common{file.io(), call.direction, scope, call.transfer_list, recording.profile(scope)};
+    if (const auto obstacle = driver::transfer(common, list_accesses)) return obstacle;
     ++transfer_count;
-    record_outcome(call.transfer_list, scope, accesses);
+    record_outcome(common, accesses);
     return std::nullopt;
 }
 
 herr_t forward(const DatasetCall& call) noexcept {
     if (!inside_transfer) driver::StandIn::spell_out();
     const H5VL_dataset_class_t& datasets = native().dataset_cls;
-    if (call.direction == adio::Direction::write)
-        return datasets.write(call.count, call.datasets, call.memory_types, call.memory_spaces, call.file_spaces,
-                              call.transfer_list, call.buffers, nullptr);
-    return datasets.read(call.count, call.datasets, call.memory_types, call.memory_spaces, call.file_spaces,
-                         call.transfer_list, const_cast<void**>(call.buffers), nullptr);
+    if (call.direction == adio::Direction::read)
+        return datasets.read(call.count, call.datasets, call.memory_types, call.memory_spaces, call.file_spaces,
+                             call.transfer_list, const_cast<void**>(call.buffers), nullptr);
+    for (void* dataset : std::span{call.datasets, call.count}) {
+        const auto known = descriptions().find(dataset);
+        if (known != descriptions().end() && known->second.kind() == driver::Dataset::Kind::filtered)
+            context::forget_last_chunk(dataset);
+    }
+    const Errand errand{Errand::Kind::storing_chunks};
+    return datasets.write(call.count, call.datasets, call.memory_types, call.memory_spaces, call.file_spaces,
+                          call.transfer_list, call.buffers, nullptr);
+}
+
+/// HDF5 may turn a collective call into independent ones, so it is for spanio to see that the ranks fail together.
+void forward_checked(File& file, const DatasetCall& call, driver::Obstacle obstacle) {
+    const auto run = [&] { checked(forward(call), "HDF5"); };
+    if (scope_of(call.transfer_list) == Scope::independent) return run();
+    // HDF5's collective read can leave out the chunks that do not exist, and spanio cannot tell if this one has any.
+    const bool apart = obstacle == driver::Obstacle::selection_in_list && call.direction == adio::Direction::read;
+    if (apart) H5Pset_dxpl_mpio(call.transfer_list, H5FD_MPIO_INDEPENDENT);
+    adio::Failure failure;
+    failure.attempt(run);
+    if (apart) {
+        const KeptErrors cause;
+        H5Pset_dxpl_mpio(call.transfer_list, H5FD_MPIO_COLLECTIVE);
+    }
+    file.io().comm().agree(failure);
+    if (call.direction == adio::Direction::write) file.io().finish_held_writes();
 }
 
 }  // namespace
@@ -91,18 +100,42 @@ herr_t transfer_datasets(const DatasetCall& call) noexcept {
     if (file == nullptr) return forward(call);
     std::optional<driver::Obstacle> obstacle;
     Recording recording{*file, call.direction};
+    const auto attempt = [&](auto step) {
+        const bool writing = call.direction == adio::Direction::write;
+        return guarded([&] { file->doing(writing ? "writing a dataset of" : "reading a dataset of", step); });
+    };
     inside_transfer = true;
-    herr_t status = guarded([&] {
-        file->doing(call.direction == adio::Direction::write ? "writing a dataset of" : "reading a dataset of",
-                    [&] { obstacle = try_transfer(*file, call, recording); });
-    });
+    herr_t status = attempt([&] { obstacle = try_transfer(*file, call, recording); });
     inside_transfer = false;
     if (obstacle) {
         recording.forward(*obstacle);
-        status = forward(call);
+        status = attempt([&] { forward_checked(*file, call, *obstacle); });
     }
     if (status >= 0) recording.finish();
     return status;
+}
+
+herr_t resize_dataset(void* dataset, const hsize_t* dims, adio::FunctionRef<herr_t()> set_extent) noexcept {
+    File* file = file_of_dataset(dataset);
+    if (file == nullptr || !file->io().writable()) return set_extent();
+    bool is_plain = true;
+    const auto resize = [&] {
+        const driver::QuietErrors quiet;
+        const BorrowedDataset borrowed{dataset};
+        const driver::Dataset& description = describe(dataset, borrowed);
+        if (!description.has_chunks()) return;
+        const driver::EdgeChunks edges{borrowed.id(), description, dims};
+        if (edges.empty()) return;
+        is_plain = false;
+        file->io().finish_held_writes();
+        file->io().prepare(Scope::collective, [&] { edges.evict(); });
+        const Errand errand{Errand::Kind::trimming_chunks};
+        checked(set_extent(), "HDF5");
+        edges.evict();
+        file->io().finish_held_writes();
+    };
+    const herr_t status = guarded([&] { file->doing("resizing a dataset of", resize); });
+    return status >= 0 && is_plain ? set_extent() : status;
 }
 
 void note_open_dataset(void* dataset) noexcept {

@@ -20,6 +20,9 @@ struct DatasetCall {
 /// Makes the transfer, or has the native connector make it.
 herr_t transfer_datasets(const DatasetCall& call) noexcept;
 
+/// Collective. Runs the native connector's `set_extent`, and keeps the chunks at the edge from harm.
+herr_t resize_dataset(void* dataset, const hsize_t* dims, adio::FunctionRef<herr_t()> set_extent) noexcept;
+
 /// All ranks have just opened `dataset` together, which may be their only chance to read its header.
 void note_open_dataset(void* dataset) noexcept;
 void forget_dataset(void* dataset) noexcept;

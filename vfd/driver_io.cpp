@@ -5,6 +5,7 @@
 
 #include "driver/chunk_index.hpp"
 #include "vfd/context.hpp"
+#include "vfd/errand.hpp"
 #include "vfd/report.hpp"
 
 namespace spanio::vfd {
@@ -58,6 +59,20 @@ void moving(File& file, Direction direction, bool is_metadata, adio::FunctionRef
     if (!is_metadata) recording.finish();
 }
 
+/// An independent call for raw data.
+void move_raw(adio::File& io, Direction direction, Extent extent, const void* data, adio::Profile* profile) {
+    const auto move = [&] {
+        const auto bytes = adio::Layout::contiguous(extent.size());
+        io.transfer(direction, Scope::independent, bytes.shifted({extent.begin, 0}), data, bytes, profile);
+    };
+    if (Errand* errand = Errand::running(Errand::Kind::filling)) return errand->failure.attempt(move);
+    if (Errand::running(Errand::Kind::trimming_chunks) == nullptr) return move();
+    if (direction == Direction::read) return io.comm().all_or_none(move);
+    const adio::Run run{extent.begin, 0, extent.size()};
+    adio::Buffer memory{data};
+    io.write_or_hold({&run, io.comm().rank() == 0 ? 1U : 0U}, memory);
+}
+
 }  // namespace
 
 void transfer_scalar(File& file, Direction direction, H5FD_mem_t type, haddr_t address, std::size_t size,
@@ -71,9 +86,8 @@ void transfer_scalar(File& file, Direction direction, H5FD_mem_t type, haddr_t a
             file.io().transfer(direction, Scope::collective, checked_size(address), types.file, data,
                                checked_size(size), types.memory, recording.profile(Scope::collective));
         } else if (is_raw) {
-            const auto bytes = adio::Layout::contiguous(checked_size(size));
-            file.io().transfer(direction, Scope::independent, bytes.shifted({checked_size(address), 0}), data, bytes,
-                               recording.profile(Scope::independent));
+            move_raw(file.io(), direction, extent_at(address, checked_size(size)), data,
+                     recording.profile(Scope::independent));
         } else {
             file.io().transfer(direction, extent_at(address, checked_size(size)), data);
         }
@@ -93,17 +107,21 @@ void transfer_vectors(File& file, Direction direction, const Vectors& vectors) {
         // The stream is memory itself, counted from the first buffer.
         const auto address_of = [&](std::size_t k) { return reinterpret_cast<std::intptr_t>(vectors.buffers[k]); };
         adio::Buffer memory{vectors.count > 0 ? vectors.buffers[0] : nullptr};
+        const bool must_hold =
+            writes_together && !is_metadata && Errand::running(Errand::Kind::storing_chunks) != nullptr;
+        adio::Layout::Runs runs;
         adio::Request request;
         file.io().prepare(scope, [&] {
-            adio::Layout::Runs runs(vectors.count);
+            runs.resize(vectors.count);
             Abridged sizes{vectors.sizes, std::size_t{0}};
             for (std::size_t k = 0; k < vectors.count; ++k)
                 runs[k] = {checked_size(vectors.addresses[k]), address_of(k) - address_of(0),
                            checked_size(sizes.next())};
             // The reduction above has waited for every rank's earlier writes.
             if (writes_together && !is_metadata) drop_zeros_past(file.io().size_bound(), runs, memory);
-            request = {adio::Layout::sorting(std::move(runs)), memory};
+            if (!must_hold) request = {adio::Layout::sorting(std::exchange(runs, {})), memory};
         });
+        if (must_hold) return file.io().write_or_hold(runs, memory, recording.profile(scope));
         file.io().transfer(direction, scope, request, is_metadata ? nullptr : recording.profile(scope));
     });
 }
