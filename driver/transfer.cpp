@@ -22,9 +22,10 @@ constexpr Bytes smallest_foreign_chunk = 64 * adio::kib;
 constexpr unsigned bit(Obstacle obstacle) { return 1U << static_cast<int>(obstacle); }
 constexpr unsigned has_filters = 1U << 30;
 constexpr unsigned has_holes = 1U << 29;
-constexpr unsigned converts_filtered = 1U << 28;
+constexpr unsigned converts = 1U << 28;
 constexpr unsigned has_elements = 1U << 27;
-constexpr unsigned obstacles = has_elements - 1;
+constexpr unsigned has_unfiltered = 1U << 26;
+constexpr unsigned obstacles = has_unfiltered - 1;
 
 bool names_chunk_optimisation(hid_t transfer_list) {
     H5FD_mpio_chunk_opt_t chosen{};
@@ -71,7 +72,7 @@ unsigned Transfer::map(std::span<const Access> accesses) {
             access = {access.id, access.dataset, access.memory_type, H5S_ALL, H5S_ALL, /* never read */ this};
         }
         const Mapping& mapping = mappings_.emplace_back(call_, access, selections);
-        findings |= judge(mapping) | (mapping.tiles().empty() ? 0 : has_elements);
+        findings |= judge(mapping) | (mapping.tiles().empty() ? 0 : has_elements) | (mapping.converts() ? converts : 0);
     }
     // HDF5 would make a missing chunk on the writing rank alone, so a write that is left to it is placed too.
     if ((findings & obstacles) != 0 && !call_.writing()) return findings;
@@ -96,9 +97,9 @@ unsigned Transfer::judge(const Mapping& mapping) const {
     if (dataset.kind() == Kind::virtual_dataset) return bit(Obstacle::virtual_dataset);
     if (dataset.lacks_fill_value() && !call_.writing() && dataset.kind() != Kind::chunked)
         return bit(Obstacle::no_fill_value);
-    if (dataset.kind() != Kind::filtered) return 0;
+    if (dataset.kind() != Kind::filtered) return has_unfiltered;
 
-    unsigned findings = has_filters | (mapping.converts() ? converts_filtered : 0);
+    unsigned findings = has_filters;
     if (call_.writing() && !dataset.deflate() && dataset.chunk_size() < smallest_foreign_chunk)
         findings |= bit(Obstacle::small_filtered_chunks);
     if (call_.scope == Scope::collective) {
@@ -130,10 +131,10 @@ void Transfer::place(const Mapping& mapping) {
 }
 
 std::optional<Obstacle> Transfer::run(unsigned findings) {
-    // HDF5 refuses to convert and filter in one parallel write.
-    if ((findings & converts_filtered) != 0) findings &= ~bit(Obstacle::small_filtered_chunks);
+    // HDF5 refuses to convert and filter in one parallel write, and would be slow on the datasets without filters.
+    if ((findings & (converts | has_unfiltered)) != 0) findings &= ~bit(Obstacle::small_filtered_chunks);
     // Even a write of nothing makes HDF5 allocate a dataset whose allocation time is late.
-    if (call_.writing() && (findings & (has_filters | converts_filtered | has_elements)) == has_filters)
+    if (call_.writing() && (findings & (has_filters | converts | has_elements)) == has_filters)
         findings |= bit(Obstacle::no_elements);
     const bool forwarded = (findings & obstacles) != 0;
     const bool shares_chunks =

@@ -23,13 +23,15 @@ struct Functions {
     herr_t (*datatypes)(MPI_Datatype*,
                         MPI_Datatype*) = find<herr_t(MPI_Datatype*, MPI_Datatype*)>("H5CX_get_mpi_coll_datatypes");
     herr_t (*prune)(void*, const hsize_t*) = find<herr_t(void*, const hsize_t*)>("H5D__chunk_prune_by_extent");
+    herr_t (*file)(void*, H5I_type_t, void**) = find<herr_t(void*, H5I_type_t, void**)>("H5VL_native_get_file_struct");
 };
 
 }  // namespace
 
 bool is_available() noexcept {
     const Functions& functions = Functions::get();
-    return functions.mode != nullptr && functions.datatypes != nullptr && functions.prune != nullptr;
+    return functions.mode != nullptr && functions.datatypes != nullptr && functions.prune != nullptr &&
+           functions.file != nullptr;
 }
 
 adio::Scope scope() {
@@ -42,6 +44,11 @@ Datatypes datatypes() {
     Datatypes types{MPI_BYTE, MPI_BYTE};
     driver::checked(Functions::get().datatypes(&types.memory, &types.file), "getting the MPI datatypes");
     return types;
+}
+
+void* file_of(void* dataset) noexcept {
+    void* file = nullptr;
+    return Functions::get().file(dataset, H5I_DATASET, &file) >= 0 ? file : nullptr;
 }
 
 void forget_last_chunk(void* dataset) noexcept {

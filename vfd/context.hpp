@@ -19,6 +19,10 @@ struct Datatypes {
 /// Of a collective call to the driver's scalar read or write.
 Datatypes datatypes();
 
+/// The native connector's object for the file of a dataset. Asking the connector would mark the file as having an id,
+/// and one that has none would then never close.
+void* file_of(void* dataset) noexcept;
+
 /// HDF5 remembers the place of the chunk that it stored last, even after its collective write has moved that chunk.
 void forget_last_chunk(void* dataset) noexcept;
 

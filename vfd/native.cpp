@@ -1,5 +1,7 @@
 #include "vfd/native.hpp"
 
+#include "vfd/context.hpp"
+
 namespace spanio::vfd {
 namespace {
 
@@ -26,10 +28,8 @@ File* file_of(void* native_file) noexcept {
 
 File* file_of_dataset(void* dataset) noexcept {
     if (!File::any_is_open()) return nullptr;
-    void* file = nullptr;
-    const H5VL_loc_params_t self{.obj_type = H5I_DATASET, .type = H5VL_OBJECT_BY_SELF, .loc_data{}};
-    H5VL_object_get_args_t query{.op_type = H5VL_OBJECT_GET_FILE, .args{.get_file{&file}}};
-    return native().object_cls.get(dataset, &self, &query, H5P_DEFAULT, nullptr) >= 0 ? file_of(file) : nullptr;
+    void* file = context::file_of(dataset);
+    return file != nullptr ? file_of(file) : nullptr;
 }
 
 BorrowedDataset::BorrowedDataset(void* dataset)

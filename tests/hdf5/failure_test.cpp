@@ -129,7 +129,7 @@ TEST_F(BadArgument, AnIndependentWriteToAFilteredDatasetNeedsAllRanks) {
     if (ranks() > 1)
         EXPECT_TRUE(fails_with(share.try_write(2, transfer), {"collective"}));
     else
-        share.write(2, transfer);
+        ok(share.try_write(2, transfer));
     EXPECT_TRUE(share.holds(ranks() > 1 ? 1 : 2));
 }
 
