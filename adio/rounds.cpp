@@ -175,10 +175,7 @@ std::optional<Stop> Rounds::next_in_lane(Itinerary& stops, int lane) const {
     return stop;
 }
 
-Grid Rounds::grid_at(Stop stop) const {
-    const int cell_bits = std::countr_zero(static_cast<std::uint64_t>(job_->survey.alignment_bits));
-    return {job_->domains.window(stop.aggregator, stop.round), cell_bits, job_->survey.offsets.begin};
-}
+Grid Rounds::grid_at(Stop stop) const { return job_->survey.grid(job_->domains.window(stop.aggregator, stop.round)); }
 
 bool Rounds::node_touches(int node, Grid grid) const {
     return touches(job_->plan.nodes.of(node), grid.window.shifted(-job_->shift));

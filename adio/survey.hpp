@@ -1,5 +1,6 @@
 #pragma once
 
+#include "adio/coverage.hpp"
 #include "adio/footprint.hpp"
 #include "adio/request.hpp"
 
@@ -11,6 +12,11 @@ struct Survey {
     static Survey of(const Request& request, Bytes max_gap, Bytes lock_unit, std::vector<Extent>& footprint);
     /// Takes in the figures of other ranks.
     void add(const Survey& other);
+
+    /// The largest cells of which all ranks' runs cover whole ones.
+    Grid grid(Extent window) const {
+        return {window, std::countr_zero(static_cast<std::uint64_t>(alignment_bits)), offsets.begin};
+    }
 
     Bytes size = 0;
     Count runs = 0;

@@ -1,7 +1,6 @@
 #include "adio/view_route.hpp"
 
 #include <array>
-#include <bit>
 
 #include "adio/view_claims.hpp"
 
@@ -99,7 +98,7 @@ private:
     /// Cuts `window_` to what aggregators have room for. Returns whether its extents are short and close together.
     bool narrow_window() {
         const Bytes limit = handle_ ? handle_.window_end(window_.begin) : window_.begin + Cover::max_size;
-        window_.end = std::min(window_.end, std::max(round_down(limit, grain_), window_.begin + grain_));
+        window_.end = std::min(window_.end, limit);
         while (true) {
             extents_.clear();
             failure_.attempt([&] { cover_.peek(window_.end, extents_); });
@@ -107,13 +106,12 @@ private:
             comm_.reduce(sums, MPI_SUM);
             window_.end = comm_.reduce(std::max(hull_of(extents_).end, window_.begin), MPI_MAX);
             const auto [extents, size] = sums;
-            if (extents <= max_window_extents || window_.size() <= grain_) {
+            if (extents <= max_window_extents || window_.size() <= 1) {
                 const bool short_ones = extents > 1 && size / extents < long_extent;
                 return window_.size() <= size + extents * cheap_gap &&
                        (short_ones || tuning_.hints.cb_write == Wish::enable);
             }
-            window_.end =
-                window_.begin + round_up(divide_up(window_.size(), divide_up(extents, max_window_extents)), grain_);
+            window_.end = window_.begin + divide_up(window_.size(), divide_up(extents, max_window_extents));
         }
     }
 
@@ -122,14 +120,13 @@ private:
     /// the read fails, and makes up bytes past the end of the file.
     Effort claim_window(Effort effort) {
         cover_.drop(window_.end);
-        failure_.attempt([&] { claims_.mark(window_, extents_); });
+        failure_.attempt([&] { claims_.mark(survey_.grid(window_), request_); });
         comm_.agree(failure_);
         claims_.exchange(comm_);
         has_gaps_ = effort == Effort::together && comm_.rank() == comm_.size() - 1 && claims_.leave_gaps();
         if (!may_write_gaps() && comm_.reduce(std::exchange(has_gaps_, false) ? 1 : 0, MPI_MAX) == 1)
             effort = Effort::alone;
-        if (has_gaps_) claims_.mark_all();
-        failure_.attempt([&] { claims_.settle(extents_); });
+        failure_.attempt([&] { claims_.settle(has_gaps_, extents_); });
         return effort;
     }
 
@@ -221,11 +218,8 @@ private:
 
     const bool apart_ = !writing() || lie_apart(comm_, request_.offsets());
     const Effort best_ = best_effort();
-    /// Divides every offset and length.
-    const Bytes grain_ = Bytes{1} << std::countr_zero(static_cast<std::uint64_t>(
-                             survey_.alignment_bits | survey_.offsets.begin | tuning_.lock_unit | 4 * kib));
     Cover cover_{request_, bridges_gaps() ? cheap_gap : 0};
-    Claims claims_{grain_};
+    Claims claims_;
     Failure failure_;
     std::optional<bool> views_reused_;
 
