@@ -59,24 +59,6 @@ void select_rows(hid_t space, const RunList& list) {
     select_union(space, Boxes{dims, starts.size() / dims.size(), starts.data(), sizes.data()});
 }
 
-void select_points(hid_t space, const RunList& list) {
-    constexpr std::size_t page_words = 4096;
-    Shape coordinates;
-    const auto flush = [&] {
-        const std::size_t points = coordinates.size() / list.pitches.size();
-        checked(H5Sselect_elements(space, H5S_SELECT_APPEND, points, coordinates.data()), "H5Sselect_elements");
-        coordinates.clear();
-    };
-    checked(H5Sselect_none(space), "H5Sselect_none");
-    for (const Span& run : list.runs) {
-        for (Count index = run.start; index < run.end(); ++index) {
-            append_coordinates(coordinates, index, list.pitches);
-            if (coordinates.size() >= page_words) flush();
-        }
-    }
-    if (!coordinates.empty()) flush();
-}
-
 }  // namespace
 
 Boxes::Boxes(const Shape& dims, std::size_t count, const hsize_t* starts, const hsize_t* sizes)
@@ -142,6 +124,24 @@ void select_union(hid_t space, const Boxes& boxes) {
     if (order.empty()) return void(checked(H5Sselect_none(space), "H5Sselect_none"));
     std::ranges::sort(order, {}, &Entry::first_index);
     Uniter{dims, boxes}.unite(space, order);
+}
+
+void select_points(hid_t space, const RunList& list) {
+    constexpr std::size_t page_words = 4096;
+    Shape coordinates;
+    const auto flush = [&] {
+        const std::size_t points = coordinates.size() / list.pitches.size();
+        checked(H5Sselect_elements(space, H5S_SELECT_APPEND, points, coordinates.data()), "H5Sselect_elements");
+        coordinates.clear();
+    };
+    checked(H5Sselect_none(space), "H5Sselect_none");
+    for (const Span& run : list.runs) {
+        for (Count index = run.start; index < run.end(); ++index) {
+            append_coordinates(coordinates, index, list.pitches);
+            if (coordinates.size() >= page_words) flush();
+        }
+    }
+    if (!coordinates.empty()) flush();
 }
 
 void select_in_order(hid_t space, const RunList& list) {

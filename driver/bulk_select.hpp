@@ -31,6 +31,7 @@ RunList runs_of(const Shape& dims, std::size_t count, const hsize_t* indices);
 
 /// Selects the union of `boxes` as a hyperslab, in near-linear time.
 void select_union(hid_t space, const Boxes& boxes);
+void select_points(hid_t space, const RunList& list);
 /// Selects the elements of `list` in its order: as a hyperslab where that is the same and smaller, or else as points.
 void select_in_order(hid_t space, const RunList& list);
 

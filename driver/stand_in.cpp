@@ -33,8 +33,9 @@ const Selection* StandIn::selection_of(hid_t space) {
     return current->selection_ ? &*current->selection_ : nullptr;
 }
 
-void StandIn::spell_out() noexcept {
+void StandIn::spell_out(Driver driver) noexcept {
     if (current == nullptr || !current->selection_) return;
+    current->driver_ = driver;
     try {
         current->select_each_once(*current->selection_);
     } catch (...) {
@@ -68,7 +69,11 @@ void StandIn::select_each_once(const Selection& selection) {
 }
 
 void StandIn::select(const Pairs& pairs) {
-    select_in_order(file_.get(), pairs.file);
+    // ROMIO rejects some of the datatypes that the stock driver makes of unions with several axes.
+    if (driver_ == Driver::stock && pairs.file.pitches.size() > 1)
+        select_points(file_.get(), pairs.file);
+    else
+        select_in_order(file_.get(), pairs.file);
     select_in_order(memory_.get(), pairs.memory);
 }
 

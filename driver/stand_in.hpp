@@ -11,6 +11,8 @@ namespace spanio::driver {
 /// building HDF5's own form of it. Only one exists at a time.
 class StandIn {
 public:
+    enum class Driver { spanio, stock };
+
     /// For the elements that `make` gives in a dataset of `extent`, paired with packed memory. If `make` throws,
     /// the rank can still take part in a collective call: the connector meets the error, and HDF5 an empty selection.
     StandIn(const Shape& extent, adio::FunctionRef<Selection()> make);
@@ -27,7 +29,7 @@ public:
     static const Selection* selection_of(hid_t space);
     /// Turns the dataspaces of the current stand-in, if there is one, into ordinary ones that HDF5 can transfer.
     /// They name each element once, as the stock driver fails a collective read that does not.
-    static void spell_out() noexcept;
+    static void spell_out(Driver driver = Driver::spanio) noexcept;
     /// Selects the repetitions that `spell_out` left out, for an independent read. False if there are none.
     bool select_repetitions();
 
@@ -43,6 +45,7 @@ private:
     Id file_;
     Id memory_;
     std::optional<Selection> selection_;
+    Driver driver_ = Driver::spanio;
     Pairs repetitions_;
     std::exception_ptr error_;
 };

@@ -51,11 +51,13 @@ spanio_decomposition* decompose(MPI_Comm comm, int axes, const hsize_t* dims,
 }
 
 /// Other connectors know no stand-in, and a virtual dataset's mappings are intersected with real selections.
-bool takes_stand_in(hid_t dataset) {
+void spell_out_if_needed(hid_t dataset) {
     std::array<char, 16> connector{};
     checked(H5VLget_connector_name(dataset, connector.data(), connector.size()), "H5VLget_connector_name");
+    if (std::string_view{connector.data()} != "spanio")
+        return driver::StandIn::spell_out(driver::StandIn::Driver::stock);
     const driver::Id creation{H5Dget_create_plist(dataset), "H5Dget_create_plist"};
-    return std::string_view{connector.data()} == "spanio" && H5Pget_layout(creation.get()) != H5D_VIRTUAL;
+    if (H5Pget_layout(creation.get()) == H5D_VIRTUAL) driver::StandIn::spell_out();
 }
 
 driver::Id independent_copy(hid_t dxpl) {
@@ -74,7 +76,7 @@ herr_t transfer(Direction direction, hid_t dataset, hid_t memory_type, const spa
                                        throw Error{"the buffer is NULL"};
                                    return decomposition->select(direction, extent, record);
                                }};
-        if (!takes_stand_in(dataset)) driver::StandIn::spell_out();
+        spell_out_if_needed(dataset);
         const auto move_elements = [&](hid_t list) {
             const hid_t memory = spaces.memory_space();
             const hid_t file = spaces.file_space();
