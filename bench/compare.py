@@ -155,7 +155,7 @@ def run(way: Way, job: Job, direction: str, file: Path, options: argparse.Namesp
         print(shlex.join([*words(way.environment), *map(str, command)]), file=sys.stderr)
     done = subprocess.run(
         ["timeout", "--foreground", str(options.timeout), *command],
-        env=inherited | way.environment,
+        env={**inherited, **way.environment},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
