@@ -32,6 +32,7 @@ DIRECTIONS = "write", "read"
 # `bytes` are those of one rank in one transfer. See workload.hpp.
 DEFAULTS: Settings = {"variables": 4, "records": 1, "element": 8, "storage": "contiguous", "chunk": 512 * KIB}
 DEFAULTS |= dict.fromkeys(["convert", "independent", "multi", "fresh", "append"], "off")
+SIZES = ["bytes", "variables", "records", "chunk"]
 IRREGULAR = ["runs", "mask", "columns", "patches"]
 REGULAR = ["cyclic", "halo", "slab"]
 WORKLOADS: dict[str, Settings] = {
@@ -132,7 +133,7 @@ def settings_of(case: str) -> Settings:
     settings = DEFAULTS | WORKLOADS[workload]
     for modifier in modifiers:
         name, _, value = modifier.partition("=")
-        settings |= {name: value} if value and name in [*DEFAULTS, "bytes"] else MODIFIERS[modifier]
+        settings |= {name: int(value)} if value.isdigit() and name in SIZES else MODIFIERS[modifier]
     return settings
 
 
@@ -220,7 +221,11 @@ def write_csv(path: Path, everything: dict[Job, Results]) -> None:
 
 
 def parse_options() -> argparse.Namespace:
-    names = {"patterns and workloads": WORKLOADS.keys(), "modifiers": MODIFIERS.keys(), "groups": GROUPS.keys()}
+    names = {
+        "patterns and workloads": [*WORKLOADS],
+        "modifiers": [*MODIFIERS, *(f"{size}=N" for size in SIZES)],
+        "groups": [*GROUPS],
+    }
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog="\n".join(f"{title}: {' '.join(keys)}" for title, keys in names.items()),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+from matplotlib.ticker import LogLocator
 
 Row = dict[str, str]
 DIRECTIONS = "write", "read"
@@ -67,6 +68,7 @@ def by_ranks(rows: list[Row]) -> Any:
                 panel.loglog([int(row["ranks"]) for row in found], list(map(rate, found)), **style(way))
             panel.set(title=f"{case}: {direction}", xlabel="ranks")
             panel.set_xticks(list(map(int, counts)), counts)
+            panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             panel.yaxis.set_major_formatter("{x:,g}")
         panels[0].set_ylabel(UNIT)
     return figure
@@ -90,12 +92,17 @@ def plot(table: Path, picture: Path) -> None:
 
 
 def shrink(svg: str) -> str:
-    """Drops the date, the names of groups, unused fonts, and digits that no screen shows."""
-    svg = re.sub(
-        r"<metadata>.*</metadata>| id=\"[a-z0-9.]+_\d+\"| transform=\"rotate\(-0 [^)]*\)\"", "", svg, flags=re.S
-    )
-    svg = re.sub(r"'DejaVu Sans',[^;\"]*", "sans-serif", svg)
-    return re.sub(r"\s+", " ", re.sub(r"(\d\.\d\d)\d{3,}", r"\1", svg)).replace("> <", "><") + "\n"
+    """Drops the date, and all that changes nothing on a screen."""
+    for pattern, replacement in {
+        r"<metadata>.*</metadata>|<!DOCTYPE[^>]*>": "",
+        r' (id="[a-z0-9.]+_\d+"|clip-path="[^"]*"|transform="rotate\(-0 [^"]*")': "",
+        r"'DejaVu Sans',[^;\"]*": "sans-serif",
+        r"(\d\.\d)\d{4,}": r"\1",
+        r"\s+": " ",
+        r"> <": "><",
+    }.items():
+        svg = re.sub(pattern, replacement, svg, flags=re.DOTALL)
+    return svg.strip() + "\n"
 
 
 if __name__ == "__main__":
