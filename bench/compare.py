@@ -76,6 +76,7 @@ PNETCDF_TRIALS: list[Settings] = [
     {"hint.nc_num_aggrs_per_node": 1},
     {"hint.nc_num_aggrs_per_node": 1, "hint.nc_driver": "mpiio"},
     {"hint.cb_nodes": "{ranks}", "hint.cb_buffer_size": MIB},
+    {"hint.cb_nodes": "{ranks}", "hint.cb_buffer_size": 256 * KIB},
     {"hint.cb_write": "disable", "hint.cb_read": "disable"},
 ]
 
