@@ -17,6 +17,13 @@ target_compile_definitions(spanio_internal PUBLIC SPANIO_VERSION="${PROJECT_VERS
 target_link_libraries(spanio_internal PUBLIC spanio_adio_internal spanio_hdf5 ${CMAKE_DL_LIBS}
                       $<${SPANIO_HAVE_LIBDEFLATE}:libdeflate::libdeflate_shared>)
 
+if(SPANIO_PRECOMPILE)
+    foreach(archive spanio_adio_internal spanio_internal)
+        target_precompile_headers(${archive} PRIVATE <algorithm> <array> <functional> <map> <memory> <mutex> <numeric>
+            <optional> <span> <stdexcept> <string> <unordered_map> <variant> <vector>)
+    endforeach()
+endif()
+
 set_property(SOURCE adio/posix_storage.cpp PROPERTY COMPILE_DEFINITIONS SPANIO_HAVE_PREAD=${SPANIO_HAVE_PREAD})
 set_property(SOURCE driver/deflate.cpp PROPERTY COMPILE_DEFINITIONS SPANIO_HAVE_LIBDEFLATE=${SPANIO_HAVE_LIBDEFLATE})
 
