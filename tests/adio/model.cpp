@@ -13,6 +13,15 @@ using testing::AssertionSuccess;
 
 constexpr unsigned char untouched = 0xee;
 
+/// Frees its communicator while MPI still runs.
+struct World : testing::Environment {
+    void SetUp() override { comm = Comm::duplicate(MPI_COMM_WORLD); }
+    void TearDown() override { comm = {}; }
+
+    static inline Comm comm;
+};
+[[maybe_unused]] const auto* const registered = testing::AddGlobalTestEnvironment(new World);
+
 class ByteSwap : public Conversion {
 public:
     explicit ByteSwap(Bytes size) : Conversion{{size, size}} {}
@@ -33,10 +42,7 @@ unsigned char byte_at(const Data& file, Bytes offset) { return offset < std::ssi
 
 }  // namespace
 
-const Comm& world() {
-    static const Comm comm = Comm::duplicate(MPI_COMM_WORLD);
-    return comm;
-}
+const Comm& world() { return World::comm; }
 
 Data contents(const std::string& path) {
     world().barrier();
