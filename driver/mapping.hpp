@@ -10,6 +10,7 @@ namespace spanio::driver {
 
 /// One dataset's arguments in a read or write call.
 struct Access {
+    /// Not needed for a contiguous dataset with storage, unless `file_space` is H5S_ALL.
     hid_t id;
     const Dataset* dataset;
     hid_t memory_type;

@@ -27,14 +27,20 @@ std::unordered_map<void*, driver::Dataset>& descriptions() {
     return *known;
 }
 
-const driver::Dataset& describe(void* dataset, const BorrowedDataset& borrowed) {
-    return descriptions().try_emplace(dataset, borrowed.id()).first->second;
+const driver::Dataset& describe(void* dataset, hid_t id) {
+    return descriptions().try_emplace(dataset, id).first->second;
 }
 
 Scope scope_of(hid_t transfer_list) {
     H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
     if (transfer_list != H5P_DATASET_XFER_DEFAULT) checked(H5Pget_dxpl_mpio(transfer_list, &mode), "H5Pget_dxpl_mpio");
     return mode == H5FD_MPIO_COLLECTIVE ? Scope::collective : Scope::independent;
+}
+
+/// All of the dataset's storage is known, so HDF5 need not be asked.
+bool is_placed(void* dataset) {
+    const auto known = descriptions().find(dataset);
+    return known != descriptions().end() && !known->second.storage().empty();
 }
 
 std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call, Recording& recording) {
@@ -45,10 +51,12 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
         for (std::size_t k = 0; k < call.count; ++k) {
             if (k > 0 && file_of_dataset(call.datasets[k]) != &file)
                 throw adio::Error{"the datasets are in different files"};
-            const BorrowedDataset& dataset = borrowed.emplace_front(call.datasets[k]);
-            if (k == 0) recording.name(call.datasets[k], dataset.id(), call.count - 1);
-            accesses.push_back({dataset.id(), &describe(call.datasets[k], dataset), call.memory_types[k],
-                                call.memory_spaces[k], call.file_spaces[k], call.buffers[k]});
+            const bool needs_id =
+                file.report() != nullptr || call.file_spaces[k] == H5S_ALL || !is_placed(call.datasets[k]);
+            const hid_t id = needs_id ? borrowed.emplace_front(call.datasets[k]).id() : H5I_INVALID_HID;
+            if (k == 0) recording.name(call.datasets[k], id, call.count - 1);
+            accesses.push_back({id, &describe(call.datasets[k], id), call.memory_types[k], call.memory_spaces[k],
+                                call.file_spaces[k], call.buffers[k]});
         }
         return std::span<const driver::Access>{accesses};
     };
@@ -61,6 +69,7 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
 }
 
 herr_t forward(const DatasetCall& call) noexcept {
+    forget_outcome();
     if (!inside_transfer) driver::StandIn::spell_out();
     const H5VL_dataset_class_t& datasets = native().dataset_cls;
     if (call.direction == adio::Direction::read)
@@ -122,7 +131,7 @@ herr_t resize_dataset(void* dataset, const hsize_t* dims, adio::FunctionRef<herr
     const auto resize = [&] {
         const driver::QuietErrors quiet;
         const BorrowedDataset borrowed{dataset};
-        const driver::Dataset& description = describe(dataset, borrowed);
+        const driver::Dataset& description = describe(dataset, borrowed.id());
         if (!description.has_chunks()) return;
         const driver::EdgeChunks edges{borrowed.id(), description, dims};
         if (edges.empty()) return;
@@ -146,11 +155,12 @@ void note_open_dataset(void* dataset) noexcept {
     adio::Failure{}.attempt([&] {
         const BorrowedDataset borrowed{dataset};
         if (file->report() != nullptr) Report::learn_name(dataset, borrowed.id());
-        describe(dataset, borrowed);
+        describe(dataset, borrowed.id());
     });
 }
 
 void forget_dataset(void* dataset) noexcept {
+    forget_outcome();
     descriptions().erase(dataset);
     Report::forget_name(dataset);
 }

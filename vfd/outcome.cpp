@@ -1,5 +1,7 @@
 #include "vfd/outcome.hpp"
 
+#include <array>
+
 #include "driver/element_type.hpp"
 
 namespace spanio::vfd {
@@ -10,6 +12,14 @@ using driver::checked;
 using Accesses = std::span<const Access>;
 
 constexpr std::size_t default_conversion_buffer = adio::mib;
+
+struct Outcome {
+    hid_t transfer_list = H5I_INVALID_HID;
+    std::array<std::uint32_t, 4> values{};
+
+    bool operator==(const Outcome&) const = default;
+};
+Outcome recorded;
 
 bool is_filtered(const Access& access) { return access.dataset->kind() == driver::Dataset::Kind::filtered; }
 bool converts(const Access& access) { return H5Tequal(access.memory_type, access.dataset->type()) <= 0; }
@@ -25,7 +35,7 @@ bool has_null_space(const Access& access) {
 
 /// A buffer that the program chose is too small for a write, which HDF5 would not convert in place.
 bool overflows_conversion_buffer(const driver::Call& call, Accesses accesses) {
-    if (!call.writing()) return false;
+    if (!call.writing() || std::ranges::none_of(accesses, converts)) return false;
     const std::size_t room = H5Pget_buffer(call.transfer_list, nullptr, nullptr);
     if (room == default_conversion_buffer) return false;
     bool in_place = false;
@@ -69,6 +79,8 @@ void record_outcome(const driver::Call& call, Accesses accesses) {
         else if (call.writing() || call.found_filtered_chunk)
             driver_calls |= collective ? H5D_VECTOR_IO : H5D_SCALAR_IO;
     }
+    const Outcome outcome{call.transfer_list, {io_mode, no_collective, no_selection, driver_calls}};
+    if (std::exchange(recorded, outcome) == outcome) return;
     const auto set = [&](const char* name, std::uint32_t value) {
         checked(H5Pset(call.transfer_list, name, &value), name);
     };
@@ -79,5 +91,7 @@ void record_outcome(const driver::Call& call, Accesses accesses) {
     set("no_selection_io_cause", no_selection);
     set("actual_selection_io_mode", driver_calls);
 }
+
+void forget_outcome() noexcept { recorded = {}; }
 
 }  // namespace spanio::vfd
