@@ -8,14 +8,6 @@ namespace {
 /// The kernel takes longer to step through shorter pieces than we take to copy them.
 constexpr Bytes shortest_piece = 4 * kib;
 
-using Lock = PosixStorage::Lock;
-
-std::optional<Lock> lock_for(const DirectRoute::Call& call, Cluster cluster) {
-    if (call.locks == nullptr) return std::nullopt;
-    return std::optional<Lock>{std::in_place, *call.locks, cluster.extent,
-                               cluster.has_gaps ? Lock::Kind::exclusive : Lock::Kind::shared};
-}
-
 }  // namespace
 
 void DirectRoute::transfer(const Call& call) {
@@ -35,6 +27,19 @@ void DirectRoute::transfer(const Call& call) {
             move_staged(call, {{begin, end}, cluster.has_gaps});
         }
     });
+}
+
+std::optional<WriteLocks::Lock> DirectRoute::lock_for(const Call& call, Cluster cluster) const {
+    if (call.locks == nullptr) return std::nullopt;
+    const Extent range = cluster.extent;
+    if (cluster.has_gaps) return call.locks->own(range);
+    // A lease slows down others' strided writes, so it reaches neither past the window nor into another array.
+    const Bytes begin = round_down(range.begin, tuning_.window);
+    Extent area{begin, begin + tuning_.window};
+    if (const Extent guarded = call.request.parts_in(range).front().guarded; !guarded.empty())
+        area = intersection(area, guarded);
+    const bool may_lease = call.gaps == Request::Gaps::guarded && range.size() < tuning_.call_cost;
+    return call.locks->share(range, may_lease ? area : Extent{});
 }
 
 void DirectRoute::move_in_place(const Call& call, Extent range) {
@@ -59,17 +64,24 @@ void DirectRoute::move_in_place(const Call& call, Extent range) {
 
 void DirectRoute::move_staged(const Call& call, Cluster window) {
     if (!window_) window_ = Memory{tuning_.window};
-    const auto move = [&](Direction direction) {
+    const auto move = [&](Direction direction, Extent part) {
         const PhaseTimer timer{call.profile, &Profile::io_seconds};
-        storage_.move(direction, window.extent, window_.data());
+        storage_.move(direction, part, window_.data() + (part.begin - window.extent.begin));
     };
     const auto lock = lock_for(call, window);
-    if (call.direction == Direction::read || window.has_gaps) move(Direction::read);
+    const bool by_runs = lock && window.has_gaps && call.locks->is_leased(window.extent);
+    if (call.direction == Direction::read || (window.has_gaps && !by_runs)) move(Direction::read, window.extent);
     {
         const PhaseTimer timer{call.profile, &Profile::copy_seconds};
         call.request.copy(call.direction, window.extent, window_.data());
     }
-    if (call.direction == Direction::write) move(Direction::write);
+    if (call.direction == Direction::read) return;
+    if (!by_runs) return move(Direction::write, window.extent);
+    for (const Part& part : call.request.parts_in(window.extent)) {
+        part.file.walk_offsets(window.extent, [&](const Batch& batch) {
+            batch.for_each([&](Run run) { move(Direction::write, {run.offset, run.offset + run.length}); });
+        });
+    }
 }
 
 }  // namespace spanio::adio

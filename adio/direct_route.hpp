@@ -1,10 +1,10 @@
 #pragma once
 
 #include "adio/memory.hpp"
-#include "adio/posix_storage.hpp"
 #include "adio/profile.hpp"
 #include "adio/request.hpp"
 #include "adio/tuning.hpp"
+#include "adio/write_locks.hpp"
 
 namespace spanio::adio {
 
@@ -16,9 +16,8 @@ public:
         const Request& request;
         /// The gaps that may be moved along with the bytes.
         Request::Gaps gaps;
-        /// Given while any rank may write gaps back. It then holds them alone, and all other writes keep out of its
-        /// way.
-        const PosixStorage* locks;
+        /// Given while any rank may write gaps back.
+        WriteLocks* locks;
         Profile* profile;
     };
 
@@ -28,6 +27,7 @@ public:
     void transfer(const Call& call);
 
 private:
+    std::optional<WriteLocks::Lock> lock_for(const Call& call, Cluster cluster) const;
     void move_in_place(const Call& call, Extent range);
     void move_staged(const Call& call, Cluster window);
 

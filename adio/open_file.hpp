@@ -27,8 +27,6 @@ public:
     Storage& storage();
     /// Whatever the back end; null for a file that only MPI-IO reaches.
     PosixStorage* descriptor() { return posix_ ? &*posix_ : nullptr; }
-    /// Where writes have to lock.
-    const PosixStorage* locks() const { return tuning_.sieves_writes() ? &*posix_ : nullptr; }
 
     /// Throws unless atomic mode can be had.
     void require_locks() const;

@@ -34,6 +34,7 @@ struct Router::Ballot {
 
 Router::Router(OpenFile& file)
     : file_{file}, direct_{file.storage(), file.tuning()}, two_phase_{file.comm(), file.tuning()}, view_{file} {
+    if (file.tuning().sieves_writes()) locks_.emplace(*file.descriptor());
     check_mpi(MPI_Type_contiguous(sizeof(Ballot) / sizeof(Count), MPI_INT64_T, ballot_type_.out()),
               "MPI_Type_contiguous");
     check_mpi(MPI_Type_commit(ballot_type_.out()), "MPI_Type_commit");
@@ -50,7 +51,7 @@ void Router::transfer(Direction direction, const Request& request, Profile* prof
     note(profile, Route::direct, request);
     const bool writing = direction == Direction::write;
     const DirectRoute::Call call{direction, request, writing ? Request::Gaps::guarded : Request::Gaps::anywhere,
-                                 writing ? file_.locks() : nullptr, profile};
+                                 writing ? locks() : nullptr, profile};
     if (request.empty() || !file_.writable() || !atomic()) return direct_.transfer(call);
 
     // No collective transfer can overlap this one in time, so only independent ones lock. They lock a shadow of their
@@ -67,6 +68,7 @@ void Router::transfer(Direction direction, const Request& request, Profile* prof
 Router::Ballot Router::poll(Direction direction, const Request& request, Profile* profile) {
     const Tuning& tuning = file_.tuning();
     Ballot ballot{.reading = direction == Direction::read, .writing = direction == Direction::write};
+    if (locks_) locks_->end_lease();
     Failure failure;
     failure.attempt([&] {
         const PhaseTimer timer{profile, &Profile::plan_seconds};
@@ -97,9 +99,9 @@ void Router::transfer_all(Direction direction, const Request& request, Profile* 
     if (route == Route::view) return view_.transfer_all(direction, request, all.survey, is_atomic, profile);
 
     // All ranks are inside this call, so any gap may be written back, and locks are needed only if one is.
-    const PosixStorage* locks = all.writing && all.survey.has_gaps ? file_.locks() : nullptr;
+    WriteLocks* needed = all.writing && all.survey.has_gaps ? locks() : nullptr;
     Failure failure;
-    failure.attempt([&] { direct_.transfer({direction, request, Request::Gaps::anywhere, locks, profile}); });
+    failure.attempt([&] { direct_.transfer({direction, request, Request::Gaps::anywhere, needed, profile}); });
     const PhaseTimer timer{profile, &Profile::exchange_seconds};
     file_.comm().agree(failure);
 }

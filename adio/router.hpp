@@ -25,7 +25,10 @@ private:
     struct Ballot;
     Ballot poll(Direction direction, const Request& request, Profile* profile);
 
+    WriteLocks* locks() { return locks_ ? &*locks_ : nullptr; }
+
     OpenFile& file_;
+    std::optional<WriteLocks> locks_;  // where writes have to lock
     DirectRoute direct_;
     TwoPhaseRoute two_phase_;
     ViewRoute view_;

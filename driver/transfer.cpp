@@ -33,6 +33,13 @@ bool names_chunk_optimisation(hid_t transfer_list) {
     return chosen != H5FD_MPIO_CHUNK_DEFAULT;
 }
 
+bool has_transform(hid_t transfer_list) {
+    if (transfer_list == H5P_DATASET_XFER_DEFAULT) return false;
+    if (H5Pget_data_transform(transfer_list, nullptr, 0) > 0) return true;
+    H5Eclear2(H5E_DEFAULT);  // HDF5 counts the lack of one as an error
+    return false;
+}
+
 class Transfer {
 public:
     explicit Transfer(const Call& call) : call_{call} {}
@@ -58,9 +65,7 @@ private:
 unsigned Transfer::map(std::span<const Access> accesses) {
     const adio::PhaseTimer timer{call_.profile, &adio::Profile::plan_seconds};
     if (call_.writing() && !call_.file.writable()) throw Error{"the file is open only for reading"};
-    unsigned findings = 0;
-    if (call_.transfer_list != H5P_DATASET_XFER_DEFAULT && H5Pget_data_transform(call_.transfer_list, nullptr, 0) > 0)
-        findings |= bit(Obstacle::transform);
+    unsigned findings = has_transform(call_.transfer_list) ? bit(Obstacle::transform) : 0;
 
     Selections selections;
     mappings_.reserve(accesses.size());

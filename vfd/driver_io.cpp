@@ -61,15 +61,14 @@ void moving(File& file, Direction direction, bool is_metadata, adio::FunctionRef
 
 /// An independent call for raw data.
 void move_raw(adio::File& io, Direction direction, Extent extent, const void* data, adio::Profile* profile) {
+    const adio::Run run{extent.begin, 0, extent.size()};
+    adio::Buffer memory{data};
     const auto move = [&] {
-        const auto bytes = adio::Layout::contiguous(extent.size());
-        io.transfer(direction, Scope::independent, bytes.shifted({extent.begin, 0}), data, bytes, profile);
+        io.transfer(direction, Scope::independent, {adio::Layout{adio::Layout::Runs{run}}, memory}, profile);
     };
     if (Errand* errand = Errand::running(Errand::Kind::filling)) return errand->failure.attempt(move);
     if (Errand::running(Errand::Kind::trimming_chunks) == nullptr) return move();
     if (direction == Direction::read) return io.comm().all_or_none(move);
-    const adio::Run run{extent.begin, 0, extent.size()};
-    adio::Buffer memory{data};
     io.write_or_hold({&run, io.comm().rank() == 0 ? 1U : 0U}, memory);
 }
 

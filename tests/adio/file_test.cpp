@@ -191,6 +191,27 @@ TEST(File, ReadsAtTheEndWhileANeighbourExtendsIt) {
     }
 }
 
+TEST(File, KeepsSmallWritesThatTakeNoLocks) {
+    constexpr Count pairs = 4000;
+    const adio::Extent array{0, 2 * pairs};
+    const Data ones(pairs, 1);
+    adio::Buffer memory{ones.data()};
+    const auto file = Config{}.open("leased", Mode::create);
+    const auto write = [&](const adio::Layout& bytes) {
+        file->transfer(Direction::write, Scope::independent, adio::Request{{{bytes, &memory, array}}});
+    };
+    // One rank writes the odd bytes one by one, while another keeps writing the even ones nearby.
+    const adio::Layout byte = adio::Layout::contiguous(1);
+    for (Count pair = 0; pair < pairs; ++pair) {
+        if (pair % 50 == 0) world().barrier();
+        if (world().rank() == 0) write(byte.shifted({2 * pair + 1, 0}));
+        if (world().rank() == world().size() - 1 && pair % 10 == 0)
+            write(byte.repeated(50, 2).shifted({2 * (pair - pair % 50), 0}));
+    }
+    file->close();
+    EXPECT_EQ(contents("leased"), Data(array.size(), 1));
+}
+
 TEST(File, KeepsANeighboursConcurrentWrites) {
     for (const Config& config : every_route(512)) {
         const auto file = config.open("neighbours", Mode::create);
