@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "driver/element_type.hpp"
+#include "driver/virtual_dataset.hpp"
 
 namespace spanio::driver {
 namespace {
@@ -41,7 +42,9 @@ Dataset::Dataset(hid_t id)
         storage_ = storage_at(id, address);
         return;
     }
-    creation_list_ = {H5Dget_create_plist(id), "H5Dget_create_plist"};
+    virtual_ = VirtualDataset::find(id);
+    creation_list_ =
+        virtual_ ? Id::shared(virtual_->creation_list()) : Id{H5Dget_create_plist(id), "H5Dget_create_plist"};
     const FillRule rule{creation_list()};
     lacks_fill_value_ = rule.time != H5D_FILL_TIME_NEVER && rule.status == H5D_FILL_VALUE_UNDEFINED;
     const H5D_layout_t layout = checked(H5Pget_layout(creation_list()), "H5Pget_layout");
@@ -49,11 +52,16 @@ Dataset::Dataset(hid_t id)
         describe_chunks(id);
     } else if (layout != H5D_CONTIGUOUS) {
         kind_ = layout == H5D_VIRTUAL ? Kind::virtual_dataset : Kind::compact;
+        if (layout == H5D_VIRTUAL && !virtual_) virtual_ = VirtualDataset::add(id, creation_list());
     } else if (checked(H5Pget_external_count(creation_list()), "H5Pget_external_count") > 0) {
         kind_ = Kind::external;
     } else if (H5Dget_storage_size(id) > 0) {
         storage_ = storage_at(id, address);
     }
+}
+
+Id Dataset::space(hid_t id) const {
+    return virtual_ && virtual_->is_unlimited() ? virtual_->space() : Id{H5Dget_space(id), "H5Dget_space"};
 }
 
 void Dataset::describe_chunks(hid_t id) {

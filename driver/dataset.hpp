@@ -7,6 +7,8 @@
 
 namespace spanio::driver {
 
+class VirtualDataset;
+
 /// Creating a dataset with this list has rank 0 alone write fill values.
 bool is_filled_by_one_rank(hid_t creation_list);
 
@@ -28,6 +30,11 @@ public:
     adio::Extent storage() const { return storage_; }
     /// Invalid for a contiguous dataset that has storage.
     hid_t creation_list() const { return creation_list_.get(); }
+
+    /// Null for any other kind.
+    VirtualDataset* as_virtual() const { return virtual_.get(); }
+    /// All of the present extent. It opens no source of a virtual dataset.
+    Id space(hid_t id) const;
 
     const Shape& chunk() const { return chunk_; }
     /// Before any filter.
@@ -54,6 +61,7 @@ private:
     bool lacks_fill_value_ = false;
     adio::Extent storage_;
     Id creation_list_;
+    std::shared_ptr<VirtualDataset> virtual_;
     Shape chunk_;
     Bytes chunk_size_ = 0;
     std::optional<Deflate> deflate_;

@@ -14,6 +14,12 @@ void throw_hdf5_error(const char* call) {
     throw Error{std::string{call} + ": " + cause};
 }
 
+Id independent_copy(hid_t given) {
+    Id copy{H5Pcopy(given == H5P_DEFAULT ? H5P_DATASET_XFER_DEFAULT : given), "H5Pcopy"};
+    checked(H5Pset_dxpl_mpio(copy.get(), H5FD_MPIO_INDEPENDENT), "H5Pset_dxpl_mpio");
+    return copy;
+}
+
 ErrorHandler error_handler() noexcept {
     ErrorHandler handler;
     unsigned is_current = 0;

@@ -29,6 +29,8 @@ public:
     Id() = default;
     /// Takes the result of `call`, and throws if that failed.
     Id(hid_t owned, const char* call) : id_{checked(owned, call)} {}
+    /// Takes a reference of its own.
+    static Id shared(hid_t id) { return {H5Iinc_ref(id) < 0 ? H5I_INVALID_HID : id, "H5Iinc_ref"}; }
     Id(Id&& from) noexcept : id_{from.release()} {}
     Id& operator=(Id from) noexcept {
         std::swap(id_, from.id_);
@@ -45,6 +47,9 @@ public:
 private:
     hid_t id_ = H5I_INVALID_HID;
 };
+
+/// A transfer list like `given`, but for this rank alone.
+Id independent_copy(hid_t given);
 
 /// What HDF5 calls when a call of the program's fails.
 struct ErrorHandler {

@@ -4,32 +4,35 @@
 
 #include "driver/conversion.hpp"
 #include "driver/element_type.hpp"
+#include "driver/virtual_pick.hpp"
 
 namespace spanio::driver {
-namespace {
 
-[[noreturn]] void throw_outside() { throw Error{"the file selection reaches beyond the dataset's extent"}; }
-
-}  // namespace
+[[noreturn]] void throw_outside_extent() { throw Error{"the file selection reaches beyond the dataset's extent"}; }
 
 Mapping::Mapping(const Call& call, const Access& access, Selections& selections)
     : id_{access.id}, dataset_{access.dataset} {
     if (access.file_space == H5S_BLOCK) throw Error{"H5S_BLOCK is not allowed as the file dataspace"};
     if (access.memory_space == H5S_PLIST) throw Error{"H5S_PLIST is not allowed as the memory dataspace"};
     Id whole;
-    if (access.file_space == H5S_ALL || dataset_->has_chunks()) whole = {H5Dget_space(id_), "H5Dget_space"};
+    if (access.file_space == H5S_ALL || dataset_->has_chunks()) whole = dataset_->space(id_);
     const hid_t file_space = access.file_space == H5S_ALL ? whole.get() : access.file_space;
     const Selection& in_file = selections.of(file_space);
-    const Selection& in_memory = access.memory_space == H5S_ALL || access.memory_space == H5S_BLOCK
+    const Selection& in_memory = access.subset != nullptr ? access.subset->memory
+                                 : access.memory_space == H5S_ALL || access.memory_space == H5S_BLOCK
                                      ? in_file
                                      : selections.of(access.memory_space);
-    if (in_memory.count() != in_file.count())
+    if (access.subset == nullptr && in_memory.count() != in_file.count())
         throw Error{"the memory selection has " + std::to_string(in_memory.count()) +
                     " elements, and the file selection " + std::to_string(in_file.count())};
     if (access.data == nullptr && in_file.count() > 0) throw Error{"the buffer is null"};
 
     if (dataset_->has_chunks()) index_.emplace(id_, dims_of(whole.get()), dataset_->chunk());
     split(in_file, file_space);
+    if (access.subset != nullptr) {
+        for (Tile& tile : tiles_) tile.layout = out_of_hyperslab(access.subset->wanted, tile.layout);
+        std::erase_if(tiles_, [](const Tile& tile) { return tile.layout.empty(); });
+    }
 
     converts_ = checked(H5Tequal(access.memory_type, dataset_->type()), "the memory type") == 0;
     if (!dataset_->is_self_contained() || (converts_ && !is_self_contained(access.memory_type))) return;
@@ -49,7 +52,7 @@ void Mapping::split(const Selection& selection, hid_t file_space) {
     if (!index_) {
         tiles_ = {{0, selection.in_file(dataset_->element_size())}};
         const adio::Extent storage = dataset_->storage();
-        if (!storage.empty() && tiles_.front().layout.offsets().end > storage.size()) throw_outside();
+        if (!storage.empty() && tiles_.front().layout.offsets().end > storage.size()) throw_outside_extent();
         return;
     }
     const Shape& dims = index_->dims();
@@ -61,7 +64,7 @@ void Mapping::split(const Selection& selection, hid_t file_space) {
     std::array<hsize_t, H5S_MAX_RANK> first{};
     std::array<hsize_t, H5S_MAX_RANK> last{};
     checked(H5Sget_select_bounds(file_space, first.data(), last.data()), "H5Sget_select_bounds");
-    if (!std::equal(dims.begin(), dims.end(), last.begin(), std::greater{})) throw_outside();
+    if (!std::equal(dims.begin(), dims.end(), last.begin(), std::greater{})) throw_outside_extent();
     const ChunkIndex as_selected{id_, selection.dims(), dataset_->chunk()};
     for (Tile& tile : tiles_) {
         as_selected.coordinates(tile.chunk, first.data());

@@ -8,6 +8,14 @@
 
 namespace spanio::driver {
 
+/// Narrows a read to some elements of its file selection, which is a hyperslab.
+struct Subset {
+    /// In place of the memory dataspace.
+    const Selection& memory;
+    /// Offsets count the bytes of the file selection's elements, and positions those of the memory selection's.
+    adio::Layout wanted;
+};
+
 /// One dataset's arguments in a read or write call.
 struct Access {
     /// Not needed for a contiguous dataset with storage, unless `file_space` is H5S_ALL.
@@ -18,6 +26,7 @@ struct Access {
     hid_t memory_space;
     hid_t file_space;
     const void* data;
+    const Subset* subset = nullptr;
 };
 
 /// What all datasets of a call have in common.
@@ -41,6 +50,8 @@ public:
 private:
     std::unordered_map<hid_t, Selection> known_;
 };
+
+[[noreturn]] void throw_outside_extent();
 
 /// An access whose arguments have been checked and turned into layouts.
 class Mapping {

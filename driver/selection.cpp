@@ -15,6 +15,12 @@ Id simple_space(const Shape& dims) {
     return {H5Screate_simple(static_cast<int>(dims.size()), dims.data(), nullptr), "H5Screate_simple"};
 }
 
+bool Box::meets(const Box& other) const {
+    for (std::size_t axis = 0; axis < std::min(first.size(), other.first.size()); ++axis)
+        if (end[axis] <= other.first[axis] || other.end[axis] <= first[axis]) return false;
+    return true;
+}
+
 Selection::Selection(Shape dims, Count count, std::shared_ptr<Pattern> pattern, Shape origin)
     : dims_{std::move(dims)}, count_{count}, pattern_{std::move(pattern)}, origin_{std::move(origin)} {}
 
@@ -32,6 +38,13 @@ Selection::Selection(hid_t space) {
     PlacedPattern placed = read_pattern(space, dims_, count_);
     pattern_ = std::move(placed.pattern);
     origin_ = std::move(placed.origin);
+}
+
+Box Selection::bounds() const {
+    Shape end = pattern_->size();
+    end.insert(end.begin(), origin_.size() - end.size(), 1);
+    std::ranges::transform(end, origin_, end.begin(), std::plus{});
+    return {origin_, std::move(end)};
 }
 
 PlacedTiling Selection::place(const Shape& chunk, Bytes element_size) const {

@@ -14,6 +14,14 @@ using Shape = std::vector<hsize_t>;
 Shape dims_of(hid_t space);
 Id simple_space(const Shape& dims);
 
+/// The indices [first, end) of each axis. With no axes, it is everywhere.
+struct Box {
+    Shape first;
+    Shape end;
+
+    bool meets(const Box& other) const;
+};
+
 /// The selected elements of one chunk.
 struct Tile {
     /// In row-major order of the grid of chunks that covers `Selection::dims`.
@@ -38,6 +46,8 @@ public:
 
     Count count() const { return count_; }
     const Shape& dims() const { return dims_; }
+    /// Holds every element, of which there must be one.
+    Box bounds() const;
 
     /// The bytes of an array in memory, in order.
     adio::Layout in_memory(Bytes element_size) const;

@@ -99,7 +99,6 @@ unsigned Transfer::judge(const Mapping& mapping) const {
     if (!mapping.has_buffer()) return bit(Obstacle::pointers);
     if (dataset.kind() == Kind::compact) return bit(Obstacle::compact);
     if (dataset.kind() == Kind::external) return bit(Obstacle::external);
-    if (dataset.kind() == Kind::virtual_dataset) return bit(Obstacle::virtual_dataset);
     if (dataset.lacks_fill_value() && !call_.writing() && dataset.kind() != Kind::chunked)
         return bit(Obstacle::no_fill_value);
     if (dataset.kind() != Kind::filtered) return has_unfiltered;
@@ -192,7 +191,6 @@ std::string_view explain(Obstacle obstacle) {
         "the type holds references or data of variable length; use a type of fixed size",
         "the dataset is compact, so it is small and lies in its header; nothing to change",
         "the dataset is in external storage; store it in the file",
-        "the dataset is virtual",
         "the dataset has no storage yet; nothing to change",
         "the write is independent and the dataset has filters; write it collectively",
         "the independent read wants little of its filtered chunks; read more at a time, or collectively",

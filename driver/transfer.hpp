@@ -13,7 +13,6 @@ enum class Obstacle {
     pointers,
     compact,
     external,
-    virtual_dataset,
     no_storage,
     independent_filtered_write,
     little_of_filtered_chunks,
@@ -26,8 +25,8 @@ enum class Obstacle {
 /// The reason, and what a user can change.
 std::string_view explain(Obstacle obstacle);
 
-/// Reads or writes the datasets of one call, or does nothing and returns why. In a collective call all ranks return
-/// the same, or all throw.
+/// Reads or writes the datasets of one call, none of them virtual, or does nothing and returns why. In a collective
+/// call all ranks return the same, or all throw.
 std::optional<Obstacle> transfer(const Call& call, adio::FunctionRef<std::span<const Access>()> accesses);
 
 }  // namespace spanio::driver

@@ -32,3 +32,10 @@ if(PROJECT_IS_TOP_LEVEL)
     add_custom_target(demo USES_TERMINAL DEPENDS example_demo
         COMMAND ${CMAKE_COMMAND} -E env MPIEXEC=${MPIEXEC_EXECUTABLE} ${PROJECT_BINARY_DIR}/${demo_dir}/demo.sh)
 endif()
+
+if(SPANIO_BUILD_TESTS)
+    spanio_add_mpi_test(example.tiles LAUNCHER COMMAND example_tiled_checkpoint write RANKS 4 LABELS example)
+    spanio_add_mpi_test(example.restart LAUNCHER COMMAND example_tiled_checkpoint restart RANKS 3 LABELS example)
+    set_tests_properties(example.tiles.np4 PROPERTIES FIXTURES_SETUP tiles DEPENDS example.tiled_checkpoint.np2)
+    set_tests_properties(example.restart.np3 PROPERTIES FIXTURES_REQUIRED tiles)
+endif()

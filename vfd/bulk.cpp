@@ -60,12 +60,6 @@ void spell_out_if_needed(hid_t dataset) {
     if (H5Pget_layout(creation.get()) == H5D_VIRTUAL) driver::StandIn::spell_out();
 }
 
-driver::Id independent_copy(hid_t dxpl) {
-    driver::Id copy{H5Pcopy(dxpl == H5P_DEFAULT ? H5P_DATASET_XFER_DEFAULT : dxpl), "H5Pcopy"};
-    checked(H5Pset_dxpl_mpio(copy.get(), H5FD_MPIO_INDEPENDENT), "H5Pset_dxpl_mpio");
-    return copy;
-}
-
 herr_t transfer(Direction direction, hid_t dataset, hid_t memory_type, const spanio_decomposition* decomposition,
                 std::optional<hsize_t> record, hid_t dxpl, const void* buffer) noexcept {
     return public_call([&] {
@@ -87,7 +81,7 @@ herr_t transfer(Direction direction, hid_t dataset, hid_t memory_type, const spa
         };
         move_elements(dxpl);
         spaces.check();
-        if (spaces.select_repetitions()) move_elements(independent_copy(dxpl).get());
+        if (spaces.select_repetitions()) move_elements(driver::independent_copy(dxpl).get());
     });
 }
 

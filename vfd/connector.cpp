@@ -7,12 +7,14 @@
 #include "vfd/file_driver.hpp"
 #include "vfd/guard.hpp"
 #include "vfd/native.hpp"
+#include "vfd/virtual_files.hpp"
 
 namespace spanio::vfd {
 namespace {
 
 using adio::Direction;
 using driver::checked;
+using driver::VirtualDataset;
 
 /// Calls `open` while `access_list` names spanio's driver in place of mpio. A copy of the list would cost a copy of its
 /// communicator.
@@ -82,9 +84,14 @@ void* on_dataset_create(void* parent, const H5VL_loc_params_t* where, const char
         file->io().comm().agree(errand.failure);
     };
     if (file == nullptr) return dataset;
-    if (guarded([&] { file->doing("filling a new dataset of", check_fill); }) >= 0) return noted(dataset);
-    discard(dataset, parent, where->obj_type, name, transfer_list);
-    return nullptr;
+    if (guarded([&] { file->doing("filling a new dataset of", check_fill); }) < 0) {
+        discard(dataset, parent, where->obj_type, name, transfer_list);
+        return nullptr;
+    }
+    if_virtual(noted(dataset), [&](VirtualDataset& made, hid_t) {
+        if (made.is_unlimited()) made.set_extent(space);
+    });
+    return dataset;
 }
 
 void* on_dataset_open(void* parent, const H5VL_loc_params_t* where, const char* name, hid_t access_list,
@@ -105,11 +112,31 @@ herr_t on_transfer(size_t count, void** datasets, hid_t* memory_types, hid_t* me
                               const_cast<const void**>(buffers)});
 }
 
+herr_t on_dataset_get(void* dataset, H5VL_dataset_get_args_t* query, hid_t transfer_list, void** request) noexcept {
+    driver::Id space;
+    const auto measure = [&](VirtualDataset& found, hid_t id) {
+        if (!found.is_unlimited()) return;
+        found.measure(id, source_files());
+        space = found.space();
+    };
+    if (query->op_type == H5VL_DATASET_GET_SPACE && if_virtual(dataset, measure) < 0) return -1;
+    if (!space) return native().dataset_cls.get(dataset, query, transfer_list, request);
+    query->args.get_space.space_id = space.release();
+    return 0;
+}
+
 herr_t on_dataset_specific(void* dataset, H5VL_dataset_specific_args_t* call, hid_t transfer_list,
                            void** request) noexcept {
     const auto forward = [&] { return native().dataset_cls.specific(dataset, call, transfer_list, request); };
+    if (call->op_type == H5VL_DATASET_REFRESH) {
+        // HDF5 puts a newly opened dataset under the same id.
+        const hid_t id = call->args.refresh.dset_id;
+        return forward() >= 0 && noted(H5VLobject(id)) != nullptr ? 0 : -1;
+    }
     if (call->op_type != H5VL_DATASET_SET_EXTENT) return forward();
-    return resize_dataset(dataset, call->args.set_extent.size, forward);
+    const hsize_t* dims = call->args.set_extent.size;
+    if (resize_dataset(dataset, dims, forward) < 0) return -1;
+    return if_virtual(dataset, [&](VirtualDataset& resized, hid_t) { resized.set_dims(dims); });
 }
 
 herr_t on_dataset_close(void* dataset, hid_t transfer_list, void** request) noexcept {
@@ -135,6 +162,7 @@ const H5VL_class_t& connector_class() {
         connector.dataset_cls.open = on_dataset_open;
         connector.dataset_cls.read = on_transfer<Direction::read, void*>;
         connector.dataset_cls.write = on_transfer<Direction::write, const void*>;
+        connector.dataset_cls.get = on_dataset_get;
         connector.dataset_cls.specific = on_dataset_specific;
         connector.dataset_cls.close = on_dataset_close;
         connector.object_cls.open = on_object_open;

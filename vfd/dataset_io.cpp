@@ -5,12 +5,14 @@
 #include "driver/resize.hpp"
 #include "driver/stand_in.hpp"
 #include "driver/transfer.hpp"
+#include "driver/virtual_read.hpp"
 #include "vfd/context.hpp"
 #include "vfd/errand.hpp"
 #include "vfd/guard.hpp"
 #include "vfd/native.hpp"
 #include "vfd/outcome.hpp"
 #include "vfd/report.hpp"
+#include "vfd/virtual_files.hpp"
 
 namespace spanio::vfd {
 namespace {
@@ -31,6 +33,11 @@ const driver::Dataset& describe(void* dataset, hid_t id) {
     return descriptions().try_emplace(dataset, id).first->second;
 }
 
+driver::VirtualDataset* as_virtual(void* dataset) {
+    const auto known = descriptions().find(dataset);
+    return known != descriptions().end() ? known->second.as_virtual() : nullptr;
+}
+
 Scope scope_of(hid_t transfer_list) {
     H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
     if (transfer_list != H5P_DATASET_XFER_DEFAULT) checked(H5Pget_dxpl_mpio(transfer_list, &mode), "H5Pget_dxpl_mpio");
@@ -47,6 +54,8 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
     const driver::QuietErrors quiet;
     std::forward_list<BorrowedDataset> borrowed;
     std::vector<driver::Access> accesses;
+    const Scope scope = scope_of(call.transfer_list);
+    const driver::Call common{file.io(), call.direction, scope, call.transfer_list, recording.profile(scope)};
     const auto list_accesses = [&] {
         for (std::size_t k = 0; k < call.count; ++k) {
             if (k > 0 && file_of_dataset(call.datasets[k]) != &file)
@@ -57,12 +66,14 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
             if (k == 0) recording.name(call.datasets[k], id, call.count - 1);
             accesses.push_back({id, &describe(call.datasets[k], id), call.memory_types[k], call.memory_spaces[k],
                                 call.file_spaces[k], call.buffers[k]});
+            if (accesses.back().dataset->as_virtual() == nullptr) continue;
+            driver::transfer_virtual(common, accesses.back(), source_files());
+            accesses.pop_back();
         }
         return std::span<const driver::Access>{accesses};
     };
-    const Scope scope = scope_of(call.transfer_list);
-    const driver::Call common{file.io(), call.direction, scope, call.transfer_list, recording.profile(scope)};
-    if (const auto obstacle = driver::transfer(common, list_accesses)) return obstacle;
+    const auto obstacle = driver::transfer(common, list_accesses);
+    if (obstacle && !accesses.empty()) return obstacle;
     ++transfer_count;
     record_outcome(common, accesses);
     return std::nullopt;
@@ -85,9 +96,22 @@ herr_t forward(const DatasetCall& call) noexcept {
                           call.transfer_list, call.buffers, nullptr);
 }
 
+/// Leaves out the virtual datasets, which spanio has read.
+herr_t forward_rest(const DatasetCall& call) noexcept {
+    if (std::none_of(call.datasets, call.datasets + call.count, as_virtual)) return forward(call);
+    for (std::size_t k = 0; k < call.count; ++k) {
+        const DatasetCall one{call.direction,         1,
+                              &call.datasets[k],      &call.memory_types[k],
+                              &call.memory_spaces[k], &call.file_spaces[k],
+                              call.transfer_list,     &call.buffers[k]};
+        if (as_virtual(call.datasets[k]) == nullptr && forward(one) < 0) return -1;
+    }
+    return 0;
+}
+
 /// HDF5 may turn a collective call into independent ones, so it is for spanio to see that the ranks fail together.
 void forward_checked(File& file, const DatasetCall& call, driver::Obstacle obstacle) {
-    const auto run = [&] { checked(forward(call), "HDF5"); };
+    const auto run = [&] { checked(forward_rest(call), "HDF5"); };
     if (scope_of(call.transfer_list) == Scope::independent) return run();
     // HDF5's collective read can leave out the chunks that do not exist, and spanio cannot tell if this one has any.
     const bool apart = obstacle == driver::Obstacle::selection_in_list && call.direction == adio::Direction::read;
@@ -147,9 +171,22 @@ herr_t resize_dataset(void* dataset, const hsize_t* dims, adio::FunctionRef<herr
     return status >= 0 && is_plain ? set_extent() : status;
 }
 
+herr_t if_virtual(void* dataset, adio::FunctionRef<void(driver::VirtualDataset&, hid_t id)> step) noexcept {
+    driver::VirtualDataset* found = inside_transfer ? nullptr : as_virtual(dataset);
+    if (found == nullptr) return 0;
+    File* file = file_of_dataset(dataset);
+    inside_transfer = true;
+    const herr_t status = guarded([&] {
+        const driver::QuietErrors quiet;
+        file->doing("describing a virtual dataset of", [&] { step(*found, BorrowedDataset{dataset}.id()); });
+    });
+    inside_transfer = false;
+    return status;
+}
+
 void note_open_dataset(void* dataset) noexcept {
     File* file = file_of_dataset(dataset);
-    if (file == nullptr || !file->reads_metadata_together()) return;
+    if (file == nullptr) return;
     const driver::QuietErrors quiet;
     // The dataset may be opened only for its attributes. A transfer meets the same failure again, and reports it.
     adio::Failure{}.attempt([&] {
@@ -161,6 +198,7 @@ void note_open_dataset(void* dataset) noexcept {
 
 void forget_dataset(void* dataset) noexcept {
     forget_outcome();
+    if (as_virtual(dataset) != nullptr) close_source_files();
     descriptions().erase(dataset);
     Report::forget_name(dataset);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver/virtual_dataset.hpp"
 #include "vfd/file.hpp"
 
 /// The connector's part in datasets.
@@ -23,7 +24,11 @@ herr_t transfer_datasets(const DatasetCall& call) noexcept;
 /// Collective. Runs the native connector's `set_extent`, and keeps the chunks at the edge from harm.
 herr_t resize_dataset(void* dataset, const hsize_t* dims, adio::FunctionRef<herr_t()> set_extent) noexcept;
 
-/// All ranks have just opened `dataset` together, which may be their only chance to read its header.
+/// Runs `step` if `dataset` is a virtual one in a file of spanio's, and the program made the call.
+herr_t if_virtual(void* dataset, adio::FunctionRef<void(driver::VirtualDataset&, hid_t id)> step) noexcept;
+
+/// Describes a dataset that has just been opened. That takes all ranks if it is virtual, or if the file reads its
+/// metadata collectively, and only now are they sure to be together.
 void note_open_dataset(void* dataset) noexcept;
 void forget_dataset(void* dataset) noexcept;
 

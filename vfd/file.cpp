@@ -1,5 +1,6 @@
 #include "vfd/file.hpp"
 
+#include "adio/file_system.hpp"
 #include "vfd/report.hpp"
 
 namespace spanio::vfd {
@@ -48,9 +49,9 @@ File::File(const char* name, unsigned flags, hid_t access_list) {
     MpiAccess access{access_list};
     vfd::doing("opening", name, access.comm.rank(), [&] {
         access.comm.all_or_none([&] {
-            checked(H5Pget_all_coll_metadata_ops(access_list, &reads_metadata_together_),
-                    "H5Pget_all_coll_metadata_ops");
             if (access.comm.rank() == 0) Settings::warn_of_unknown_names(access.hints.get());
+            std::error_code no_working_directory;
+            absolute_path_ = std::filesystem::absolute(adio::FileName{name}.path, no_working_directory);
             settings_ = Settings::read(access.hints.get());
         });
         access.comm.broadcast(settings_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 
 #include "adio/file.hpp"
 #include "driver/hdf5.hpp"
@@ -43,11 +44,11 @@ public:
 
     Handle& handle() { return handle_; }
     adio::File& io() { return *io_; }
+    /// From the working directory at the time of opening.
+    const std::filesystem::path& absolute_path() const { return absolute_path_; }
     const Settings& settings() const { return settings_; }
     /// Null while the report is off.
     Report* report() { return report_.get(); }
-    /// Reading an object's header may then be a collective call.
-    bool reads_metadata_together() const { return reads_metadata_together_; }
 
     haddr_t end_of_allocation = 0;
     /// As of the last open or truncation, which is all that every rank knows.
@@ -66,10 +67,10 @@ public:
 
 private:
     Handle handle_{};
+    std::filesystem::path absolute_path_;
     Settings settings_;
     std::unique_ptr<Report> report_;
     std::optional<adio::File> io_;
-    bool reads_metadata_together_ = false;
     haddr_t end_of_file_ = 0;
     std::optional<haddr_t> truncated_to_;
     adio::Failure lost_metadata_;
