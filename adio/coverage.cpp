@@ -85,13 +85,16 @@ void Coverage::copy(Direction direction, std::byte* image, std::byte* packed) co
     }
 }
 
-void Mask::add(const Request& request) {
-    const auto mark = [words = words_.data(), origin = grid_.origin(),
+Extent Mask::add(const Request& request) {
+    Extent changed;
+    const auto mark = [&changed, words = words_.data(), origin = grid_.origin(),
                        cell_bits = grid_.cell_bits](const Batch& batch) {
         constexpr std::uint64_t all = ~std::uint64_t{0};
         constexpr std::uint64_t width = Grid::cells_in_word;
         // Many runs fall in one word, which stays in a register until they move on.
-        std::uint64_t word = 0;
+        const Count first_word =
+            ((batch.runs.front().offset + batch.shift.offset - origin) >> cell_bits) / Grid::cells_in_word;
+        auto word = static_cast<std::uint64_t>(first_word);
         std::uint64_t bits = 0;
         batch.for_each([&](Run run) {
             const auto first = static_cast<std::uint64_t>(run.offset - origin) >> cell_bits;
@@ -104,8 +107,17 @@ void Mask::add(const Request& request) {
             bits |= from & (all >> (width - 1 - last % width));
         });
         words[word] |= bits;
+        changed = hull(changed, {first_word, static_cast<Count>(word) + 1});
     };
     for (const Part& part : request.parts_in(grid_.window)) part.file.walk_offsets(grid_.window, mark);
+    return changed;
+}
+
+Coverage Mask::cover(const Request& request, Pattern* room) {
+    const Extent changed = add(request);
+    const Coverage coverage = compress(room, changed);
+    for (const Pattern pattern : coverage.patterns) std::ranges::fill(words_.subspan(pattern.index, pattern.count), 0);
+    return coverage;
 }
 
 void Mask::add(const Coverage& coverage) {
@@ -113,10 +125,10 @@ void Mask::add(const Coverage& coverage) {
         for (std::uint64_t& word : words_.subspan(pattern.index, pattern.count)) word |= pattern.bits;
 }
 
-Coverage Mask::compress(Pattern* room) const {
+Coverage Mask::compress(Pattern* room, Extent words) const {
     Pattern* next = room;
     std::uint64_t previous = 0;
-    for (std::uint32_t index = 0; index < words_.size(); previous = words_[index++]) {
+    for (auto index = static_cast<std::uint32_t>(words.begin); index < words.end; previous = words_[index++]) {
         if (words_[index] == 0) continue;
         if (words_[index] == previous)
             ++next[-1].count;

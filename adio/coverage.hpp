@@ -73,12 +73,17 @@ public:
     Mask(Grid grid, std::uint64_t* words) : grid_{grid}, words_{words, static_cast<std::size_t>(grid.words())} {}
 
     void clear() { std::ranges::fill(words_, 0); }
-    void add(const Request& request);
+    /// Returns the words between the first and the last that it changed.
+    Extent add(const Request& request);
     void add(const Coverage& coverage);
     /// `room` takes one pattern for each word at the most.
-    Coverage compress(Pattern* room) const;
+    Coverage compress(Pattern* room) const { return compress(room, {0, std::ssize(words_)}); }
+    /// The coverage of `request`, in time that follows its runs and not the window. The mask is clear before and after.
+    Coverage cover(const Request& request, Pattern* room);
 
 private:
+    Coverage compress(Pattern* room, Extent words) const;
+
     Grid grid_;
     std::span<std::uint64_t> words_;
 };

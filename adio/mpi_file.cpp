@@ -30,7 +30,12 @@ MpiFile::MpiFile(MPI_Comm comm, const std::string& path, int access, MPI_Info in
     int ranks = 0;
     check_mpi(MPI_Comm_size(comm, &ranks), "MPI_Comm_size");
     alone_ = ranks == 1;
-    check_mpi(MPI_File_open(comm, path.c_str(), access, info, &file_), "MPI_File_open");
+    int status = MPI_File_open(comm, path.c_str(), access, info, &file_);
+    // ROMIO hands rank 0's code to all, but MPICH can describe a code only where it was made.
+    int rank = 0;
+    if (status != MPI_SUCCESS && MPI_Comm_rank(comm, &rank) == MPI_SUCCESS && rank != 0)
+        MPI_Error_class(status, &status);
+    check_mpi(status, "MPI_File_open");
 }
 
 MpiFile& MpiFile::operator=(MpiFile from) noexcept {

@@ -44,10 +44,7 @@ Lane Rounds::visit(Visit purpose, Itinerary stops) {
         Coverage coverage{grid, {}};
         if (giving) {
             const PhaseTimer timer{job_->profile, &Profile::plan_seconds};
-            Mask mask = team_.visitor_mask(grid);
-            mask.clear();
-            mask.add(job_->request);
-            coverage = team_.visitor_parcel().describe(mask);
+            coverage = team_.cover(job_->request, grid);
         }
         co_await Until{[&] { return slot.is_open_for(ticket(*stop, purpose)); }};
         const bool done = giving && (coverage.patterns.empty() ||

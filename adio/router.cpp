@@ -89,7 +89,9 @@ void Router::transfer_all(Direction direction, const Request& request, Profile* 
     const Ballot all = poll(direction, request, profile);
     const Tuning& tuning = file_.tuning();
     const bool is_atomic = atomic();
-    Route route = tuning.route_for(direction, all.survey, is_atomic);
+    Route route = tuning.route_for(direction, all.survey, is_atomic, set_up_cost_);
+    const double gain = route == Route::two_phase ? set_up_cost_ : tuning.two_phase_gain(direction, all.survey);
+    set_up_cost_ -= std::clamp(gain, 0.0, set_up_cost_);
     if (route == Route::two_phase && file_.comm().size() == 1 && !tuning.options.route) route = Route::direct;
     note(profile, route, request);
     if (all.survey.size == 0) return;

@@ -32,6 +32,9 @@ private:
     DirectRoute direct_;
     TwoPhaseRoute two_phase_;
     ViewRoute view_;
+    /// Setting up the two-phase route takes about as long as moving this many bytes. A file waits until the route
+    /// would have saved that much, so a short job never pays.
+    double set_up_cost_ = 8 * mib;
     std::vector<Extent> footprint_;
     Datatype ballot_type_;
     Operation add_ballots_;

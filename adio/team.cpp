@@ -5,7 +5,7 @@
 namespace spanio::adio {
 namespace {
 
-/// The visitor's mask, and the two passing messages, come before the lanes' messages.
+/// A mask, its patterns and the spare parcel come before the lanes' messages.
 constexpr int messages_before_lanes = 3;
 
 Comm split_by_node(const Comm& all) {
@@ -52,6 +52,11 @@ void Team::join(Comm node) {
 
 Slot Team::slot(int host, int lane) const {
     return {shared_.data() + (Count{topology_->seat_of(host)} * lanes_ + lane) * Slot::size_for(window_), window_};
+}
+
+Coverage Team::cover(const Request& request, Grid grid) const {
+    Mask mask{grid, reinterpret_cast<std::uint64_t*>(private_.data())};
+    return mask.cover(request, reinterpret_cast<Pattern*>(private_.data() + Parcel::room_for(window_)));
 }
 
 Message Team::message(int lane) const {

@@ -25,11 +25,11 @@ public:
     /// `host` is a rank of `all` on this node.
     Slot slot(int host, int lane) const;
 
-    /// This rank's own: one message for each lane, two parcels for passing use, and a mask.
+    /// This rank's own: one message for each lane, and a parcel for passing use.
     Message message(int lane) const;
-    Parcel visitor_parcel() const { return Parcel{message(-1).start()}; }
-    Parcel spare_parcel() const { return Parcel{message(-2).start()}; }
-    Mask visitor_mask(Grid grid) const { return {grid, reinterpret_cast<std::uint64_t*>(private_.data())}; }
+    Parcel spare_parcel() const { return Parcel{message(-1).start()}; }
+    /// The cells of `grid` that `request` has, valid until the next call.
+    Coverage cover(const Request& request, Grid grid) const;
 
 private:
     void join(Comm node);

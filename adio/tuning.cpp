@@ -8,14 +8,20 @@ struct Medium {
     Bytes call_cost;
     /// How many times over the ranks may read a range before it pays to read it once and share it.
     double read_overlap;
+    /// What it costs to read or write a byte again, against writing it first.
+    double repeat_cost;
+    /// A write that starts anywhere takes this many calls' time, as it also splits the kernel's large pages.
+    Count calls_in_write;
 };
 /// Its window stays in a core's cache between the copy and the system call.
-constexpr Medium page_cache{.window = 256 * kib, .call_cost = 16 * kib, .read_overlap = 4};
-constexpr Medium network{.window = mib, .call_cost = 256 * kib, .read_overlap = 1.25};
+constexpr Medium page_cache{
+    .window = 256 * kib, .call_cost = 16 * kib, .read_overlap = 4, .repeat_cost = 0.35, .calls_in_write = 4};
+constexpr Medium network{
+    .window = mib, .call_cost = 256 * kib, .read_overlap = 1.25, .repeat_cost = 1, .calls_in_write = 1};
 
 /// What the two-phase route adds to a write, and to any call, in units of the bytes moved and of calls.
 constexpr double exchange_factor = 1.25;
-constexpr double exchange_calls = 8;
+constexpr double exchange_calls = 4;
 
 /// On the view route each rank reads by itself, which pays until they read a range so many times over.
 constexpr Count view_read_overlap = 4;
@@ -54,7 +60,7 @@ Bytes Tuning::sieve_gap(Direction direction) const {
     return locks_work && backend == Backend::posix && hints.ds_write != Wish::disable ? fill_gap() : 0;
 }
 
-Route Tuning::route_for(Direction direction, const Survey& survey, bool atomic) const {
+Route Tuning::route_for(Direction direction, const Survey& survey, bool atomic, double set_up_cost) const {
     const bool writing = direction == Direction::write;
     if (atomic && writing) return Route::view;  // the only route that puts overlapping writes in one order
     if (options.route) return *options.route;
@@ -66,14 +72,20 @@ Route Tuning::route_for(Direction direction, const Survey& survey, bool atomic) 
         return wish == Wish::enable ? Route::two_phase : Route::direct;
     if (writing && survey.splits_lock_units && survey.ranks_with_data > 1) return Route::two_phase;
 
+    return two_phase_gain(direction, survey) > set_up_cost ? Route::two_phase : Route::direct;
+}
+
+double Tuning::two_phase_gain(Direction direction, const Survey& survey) const {
     const Medium& medium = medium_of(file_system);
-    const auto call = static_cast<double>(medium.call_cost);
+    const auto call =
+        static_cast<double>(medium.call_cost * (direction == Direction::write ? medium.calls_in_write : 1));
     const auto sieved = static_cast<double>(survey.sieved);
-    const double apart = sieved + call * static_cast<double>(survey.clusters);
-    const double once = std::min(apart, static_cast<double>(survey.offsets.size()));
-    const double direct = apart + (writing && survey.has_gaps ? sieved : 0);
-    const double two_phase = once * (writing ? exchange_factor : medium.read_overlap) + exchange_calls * call;
-    return direct <= two_phase ? Route::direct : Route::two_phase;
+    const double calls = call * static_cast<double>(survey.clusters);
+    const double once = std::min(sieved + calls, static_cast<double>(survey.offsets.size()));
+    if (direction == Direction::read) return sieved + calls - once * medium.read_overlap - exchange_calls * call;
+    const double first = std::min(sieved, once);
+    const double again = sieved - first + (survey.has_gaps ? sieved : 0);
+    return first + again * medium.repeat_cost + calls - once * exchange_factor - exchange_calls * call;
 }
 
 int Tuning::aggregators_for(int nodes, int ranks) const {

@@ -20,7 +20,10 @@ struct Tuning {
     /// An independent write may read and write back gaps, so every write has to lock.
     bool sieves_writes() const { return sieve_gap(Direction::write) > 0; }
 
-    Route route_for(Direction direction, const Survey& survey, bool atomic = false) const;
+    /// `set_up_cost` is what the two-phase route must gain to be worth setting up.
+    Route route_for(Direction direction, const Survey& survey, bool atomic = false, double set_up_cost = 0) const;
+    /// The time that it saves over the direct route, in bytes that could be moved meanwhile.
+    double two_phase_gain(Direction direction, const Survey& survey) const;
     int aggregators_for(int nodes, int ranks) const;
 
     FileSystem file_system = FileSystem::unknown;

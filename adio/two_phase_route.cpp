@@ -54,7 +54,7 @@ void TwoPhaseRoute::transfer(const Call& call, Storage& file) {
     const PlanCache::Found plan = plan_for(call);
     const auto deal = tuning_.cyclic ? Domains::cyclic : Domains::contiguous;
     const Domains domains = deal(call.survey.offsets, tuning_.lock_unit, tuning_.window, roles_->aggregators());
-    if (call.direction == Direction::write && comm_.rank() == 0) reserve(file, plan, call.survey.size);
+    if (call.direction == Direction::write && comm_.rank() == 0) reserve(file, plan, call.survey.sieved);
     run(*std::exchange(next_rounds_, nullptr), call, plan, domains, {file, tuning_.fill_gap()});
 }
 

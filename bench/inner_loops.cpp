@@ -164,9 +164,7 @@ void plan(State& state, const Case& given) {
         for (Bytes at = 0; at < survey.offsets.end; at += adio::mib) {
             grid.window = {at, at + adio::mib};
             adio::Mask mask{grid, words.data()};
-            mask.clear();
-            mask.add(request);
-            benchmark::DoNotOptimize(mask.compress(patterns.data()));
+            benchmark::DoNotOptimize(mask.cover(request, patterns.data()));
         }
     }
 }

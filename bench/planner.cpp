@@ -72,9 +72,7 @@ public:
             survey(request, own);
             for_each_stop(roles->visited(), domains, of_nodes_[node], [&](Stop, Extent window) {
                 Mask mask{{window, std::countr_zero(std::uint64_t{element})}, words.data()};
-                mask.clear();
-                mask.add(request);
-                mask.compress(patterns.data());
+                mask.cover(request, patterns.data());
                 ++visits;
             });
         });
