@@ -156,7 +156,7 @@ int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    const double mib = argc > 2 ? std::strtod(argv[2], nullptr) : 16;
+    const double mib = argc > 2 ? std::strtod(argv[2], nullptr) : 128;
     const auto repeats = static_cast<int>(argc > 3 ? std::strtol(argv[3], nullptr, 10) : 3);
     std::string directory = fs::path{argc > 1 ? argv[1] : "."} / "spanio-restart-XXXXXX";
     if (rank == 0 && (!(mib > 0) || repeats < 1 || mkdtemp(directory.data()) == nullptr)) {
