@@ -334,6 +334,23 @@ TEST_F(Bulk, DecompositionsWorkOnTheStockDriver) {
     EXPECT_EQ(spanio_transfer_count(), before);
 }
 
+TEST_F(Bulk, DecompositionsReadVirtualDatasets) {
+    const Owned file = create_file();
+    const Values values{1, 2, 3, 4, 5, 6};
+    const Owned source = create_dataset(file, "source", {2, 3});
+    H5Dwrite(source, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, collective, values.data());
+    const Owned space = space_of({2, 5});
+    spanio_select_boxes(space, 1, Sizes{0, 2}.data(), Sizes{2, 3}.data());
+    const Owned creation{H5Pcreate(H5P_DATASET_CREATE)};
+    H5Pset_virtual(creation, space, ".", "source", space_of({2, 3}));
+    const Owned wide{H5Dcreate2(file, "wide", H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, creation, H5P_DEFAULT)};
+
+    const Handle mine = decompose({2, 5}, is_last() ? Sizes{9, 2, 5, 9, 7} : Sizes{});
+    Values got(spanio_decomposition_size(mine.get()), -1);
+    EXPECT_EQ(spanio_read(wide, H5T_NATIVE_DOUBLE, mine.get(), collective, got.data()), 0);
+    EXPECT_EQ(got, (is_last() ? Values{6, 1, 0, 6, 4} : Values{}));
+}
+
 TEST_F(Bulk, ABoxOutOfRangeOnOneRankFailsOnAll) {
     const BoxList list{{4, 5}, {0, 0}, {is_last() ? 5U : 0U, 1}};
     EXPECT_THAT(refusal([&] { return list.decompose() != nullptr; }),
