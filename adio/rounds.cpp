@@ -139,14 +139,14 @@ Lane Rounds::carry(int lane, Itinerary stops) {
         slot.mask(grid).clear();
         slot.open(ticket(*stop, Visit::give));
         co_await Until{all_left};
-        work(slot, &Profile::copy_seconds, [&] { slot.unpack(grid); });
+        if (writing()) work(slot, &Profile::copy_seconds, [&] { slot.unpack(grid); });
 
         const Coverage coverage = message.describe(slot.mask(grid));
         const auto copy = [&](Direction direction) {
             work(slot, &Profile::copy_seconds, [&] { coverage.copy(direction, slot.image(), message.bytes()); });
         };
         if (writing()) copy(Direction::read);
-        if (slot.spoiled())
+        if (writing() && slot.spoiled())  // a read always asks, since it waits for the answer
             message.send_nothing(aggregator);
         else
             message.send(aggregator, everything, writing() ? coverage.size() : 0);

@@ -86,7 +86,7 @@ AssertionResult has_outcome(Outcome outcome, const Attempt& attempt, Scope scope
 
 class Faults : public testing::Test {
 protected:
-    ~Faults() override {
+    void TearDown() override {
         EXPECT_GT(injected_, 0);
         if (world().rank() == 0) std::cout << injected_ << " faults injected\n";
     }
