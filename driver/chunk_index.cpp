@@ -21,6 +21,13 @@ bool chunk_was_missing() {
     return missing;
 }
 
+adio::Extent take_intercepted() {
+    if (intercepted.empty()) throw Error{"HDF5 did not tell where a chunk is stored"};
+    return std::exchange(intercepted, {});
+}
+
+}  // namespace
+
 herr_t read_stored_chunk(hid_t dataset, const hsize_t* first, std::uint32_t* skipped_filters, void* buffer) {
 #if H5_VERSION_GE(2, 0, 0)
     std::size_t room = SIZE_MAX;
@@ -29,13 +36,6 @@ herr_t read_stored_chunk(hid_t dataset, const hsize_t* first, std::uint32_t* ski
     return H5Dread_chunk(dataset, H5P_DEFAULT, first, skipped_filters, buffer);
 #endif
 }
-
-adio::Extent take_intercepted() {
-    if (intercepted.empty()) throw Error{"HDF5 did not tell where a chunk is stored"};
-    return std::exchange(intercepted, {});
-}
-
-}  // namespace
 
 ChunkIndex::ChunkIndex(hid_t dataset, Shape dims, const Shape& chunk)
     : dataset_{dataset}, dims_{std::move(dims)}, chunk_{&chunk} {}
@@ -79,10 +79,11 @@ std::optional<ChunkPlace> ChunkIndex::find(Count chunk) const {
 
 void ChunkIndex::evict(Count chunk) const { find(chunk); }
 
-adio::Extent ChunkIndex::allocate(Count chunk, Bytes size) const {
+adio::Extent ChunkIndex::allocate(Count chunk, Bytes size, std::uint32_t skipped_filters) const {
     Coordinates first{};
     coordinates(chunk, first.data());
-    checked(H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, first.data(), size, &intercepted), "allocating a chunk");
+    checked(H5Dwrite_chunk(dataset_, H5P_DEFAULT, skipped_filters, first.data(), size, &intercepted),
+            "allocating a chunk");
     return take_intercepted();
 }
 

@@ -15,6 +15,9 @@ struct ChunkPlace {
     bool operator==(const ChunkPlace&) const = default;
 };
 
+/// `H5Dread_chunk`, under its name in each series.
+herr_t read_stored_chunk(hid_t dataset, const hsize_t* first, std::uint32_t* skipped_filters, void* buffer);
+
 /// The chunks of a dataset in a file on spanio's driver, numbered in row-major order.
 ///
 /// HDF5's calls that list addresses scan the whole index, and get some wrong. Its calls that read or write one chunk
@@ -37,8 +40,9 @@ public:
     /// Drops the chunk from HDF5's cache, which does not learn of other ranks' writes. HDF5 first stores its changes.
     void evict(Count chunk) const;
     /// Gives the chunk room for `size` bytes, whose content is undefined. All ranks make the same calls, in the same
-    /// order, since each keeps its own copy of the file's metadata.
-    adio::Extent allocate(Count chunk, Bytes size) const;
+    /// order, since each keeps its own copy of the file's metadata. HDF5 notes `skipped_filters` only if the size is
+    /// new.
+    adio::Extent allocate(Count chunk, Bytes size, std::uint32_t skipped_filters = 0) const;
 
 private:
     hid_t dataset_;

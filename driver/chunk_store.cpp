@@ -12,7 +12,9 @@ ChunkStore::ChunkStore(const Call& call, const Mapping& mapping, Count capacity)
     images_ = adio::Memory{chunk_size_ * (call.writing() ? capacity : 1)};
     if (codec_ && call.writing()) {
         stored_room_ = adio::checked_size(DeflateCodec::bound(chunk_size_));
-        encoded_ = adio::Memory{stored_room_ * capacity};
+        deflated_ = adio::Memory{stored_room_ * capacity};
+    } else if (call.writing()) {
+        pipeline_ = Pipeline::of(mapping);
     }
 }
 
@@ -27,7 +29,7 @@ std::span<std::byte> ChunkStore::image(Count index) const {
 }
 
 std::span<std::byte> ChunkStore::stored(Count index) const {
-    return {encoded_.data() + index * stored_room_, static_cast<std::size_t>(stored_room_)};
+    return {deflated_.data() + index * stored_room_, static_cast<std::size_t>(stored_room_)};
 }
 
 void ChunkStore::move(Direction direction, Extent extent, std::byte* data) {
@@ -74,20 +76,27 @@ void ChunkStore::decode(Count chunk, std::span<std::byte> into) {
 
 void ChunkStore::finish() {
     advance_to(std::ssize(chunks_));
-    // HDF5 does not reliably change the record of which filters a chunk skipped, when it is handed the chunk encoded.
-    needs_hdf5_ = !codec_ || std::ranges::any_of(chunks_, [&](Count chunk) {
-        return mapping_.index().find(chunk).value_or(ChunkPlace{}).skipped_filters != 0;
-    });
-    sizes_.clear();
+    if (!codec_ && !pipeline_) return;
+    piped_.clear();
+    encoded_.clear();
     runs_.clear();
     runs_.reserve(chunks_.size());
-    for (Count index = 0; index < std::ssize(chunks_) && !needs_hdf5_; ++index)
-        sizes_.push_back(adio::checked_size(codec_->encode(image(index), stored(index))));
+    for (Count index = 0; index < std::ssize(chunks_); ++index) encoded_.push_back(encode(index));
+}
+
+ChunkStore::Encoded ChunkStore::encode(Count index) {
+    const std::uint32_t before = mapping_.index().find(chunks_[index]).value_or(ChunkPlace{}).skipped_filters;
+    if (codec_)
+        return {index * stored_room_, adio::checked_size(codec_->encode(image(index), stored(index))), 0, before};
+    const Bytes position = std::ssize(piped_);
+    const std::uint32_t skipped = pipeline_->encode(chunks_[index], image(index), piped_);
+    return {position, std::ssize(piped_) - position, skipped, before};
 }
 
 void ChunkStore::store(std::span<const Count> all, Count each, const adio::Failure& failure) {
     const adio::Comm& comm = call_.file.comm();
-    if (comm.agree(failure, needs_hdf5_ ? 1 : 0) == 0) return store_deflated(all, each);
+    comm.agree(failure);
+    if (codec_ || pipeline_) return store_encoded(all, each);
     comm.all_or_none([&] {
         for (const Count chunk : all) mapping_.index().evict(chunk);
     });
@@ -100,17 +109,19 @@ void ChunkStore::store(std::span<const Count> all, Count each, const adio::Failu
     }
 }
 
-void ChunkStore::store_deflated(std::span<const Count> all, Count each) {
+void ChunkStore::store_encoded(std::span<const Count> all, Count each) {
     const adio::Comm& comm = call_.file.comm();
-    const std::vector<Bytes> sizes = comm.gather_all(std::span<const Bytes>{sizes_}).items;
+    const std::vector<Encoded> encoded = comm.gather_all(std::span<const Encoded>{encoded_}).items;
     comm.all_or_none([&] {
         for (Count k = 0; k < std::ssize(all); ++k) {
-            const Extent place = mapping_.index().allocate(all[k], sizes[k]);
-            if (k / each == comm.rank()) runs_.push_back({place.begin, k % each * stored_room_, place.size()});
+            const auto [position, size, skipped, skipped_before] = encoded[k];
+            if (skipped != skipped_before) mapping_.index().allocate(all[k], size + 1);
+            const Extent place = mapping_.index().allocate(all[k], size, skipped);
+            if (k / each == comm.rank()) runs_.push_back({place.begin, position, size});
         }
     });
     // The index names the new places now, and the old ones are free.
-    adio::Buffer buffer{encoded_.data()};
+    adio::Buffer buffer{codec_ ? deflated_.data() : piped_.data()};
     call_.file.write_or_hold(runs_, buffer);
     call_.file.finish_held_writes();
 }

@@ -2,7 +2,7 @@
 
 #include "adio/memory.hpp"
 #include "adio/storage.hpp"
-#include "driver/mapping.hpp"
+#include "driver/pipeline.hpp"
 
 namespace spanio::driver {
 
@@ -30,13 +30,21 @@ public:
     void store(std::span<const Count> all, Count each, const adio::Failure& failure);
 
 private:
+    struct Encoded {
+        Bytes position;  // in the owner's buffer
+        Bytes size;
+        std::uint32_t skipped_filters;
+        std::uint32_t skipped_before;
+    };
+
     /// Makes all of the chunk that is being worked on valid, keeping the bytes that were written to it.
     void complete();
     void advance_to(Count index);
     void decode(Count chunk, std::span<std::byte> into);
     std::span<std::byte> image(Count index) const;
     std::span<std::byte> stored(Count index) const;
-    void store_deflated(std::span<const Count> all, Count each);
+    Encoded encode(Count index);
+    void store_encoded(std::span<const Count> all, Count each);
     /// Moves one whole chunk through HDF5's own filters. A write is collective, and may have no chunk.
     void through_hdf5(Direction direction, std::optional<Count> chunk, std::byte* data) const;
 
@@ -44,9 +52,11 @@ private:
     const Mapping& mapping_;
     Bytes chunk_size_;
     std::optional<DeflateCodec> codec_;
+    std::optional<Pipeline> pipeline_;  // without either, HDF5 encodes and writes
     Bytes stored_room_ = 0;
     adio::Memory images_;
-    adio::Memory encoded_;
+    adio::Memory deflated_;
+    std::vector<std::byte> piped_;
     std::vector<std::byte> old_;
     std::vector<std::byte> old_stored_;
 
@@ -54,9 +64,8 @@ private:
     Bytes origin_ = 0;
     Count current_ = 0;
     Bytes valid_ = 0;  // the current chunk's first bytes
-    std::vector<Bytes> sizes_;
+    std::vector<Encoded> encoded_;
     adio::Layout::Runs runs_;
-    bool needs_hdf5_ = false;
 };
 
 }  // namespace spanio::driver

@@ -77,6 +77,12 @@ void Dataset::describe_chunks(hid_t id) {
     std::memcpy(&tag_, &object.token, sizeof tag_);
 }
 
+bool Dataset::has_unfiltered_edges() const {
+    unsigned options = 0;
+    if (kind_ == Kind::filtered) checked(H5Pget_chunk_opts(creation_list(), &options), "H5Pget_chunk_opts");
+    return (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0;
+}
+
 std::optional<std::vector<std::byte>> Dataset::fill_value() const {
     const auto [time, status] = FillRule{creation_list()};
     if (time == H5D_FILL_TIME_NEVER || status == H5D_FILL_VALUE_UNDEFINED) return std::nullopt;

@@ -39,6 +39,8 @@ public:
     const Shape& chunk() const { return chunk_; }
     /// Before any filter.
     Bytes chunk_size() const { return chunk_size_; }
+    /// Chunks that the edge of the dataset cuts are stored without its filters.
+    bool has_unfiltered_edges() const;
     /// The filters, where they are those that spanio can run by itself.
     const std::optional<Deflate>& deflate() const { return deflate_; }
     /// The same on all ranks, and different for each dataset with chunks in one file.

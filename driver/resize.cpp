@@ -1,16 +1,6 @@
 #include "driver/resize.hpp"
 
 namespace spanio::driver {
-namespace {
-
-bool has_unfiltered_edges(const Dataset& dataset) {
-    unsigned options = 0;
-    if (dataset.kind() == Dataset::Kind::filtered)
-        checked(H5Pget_chunk_opts(dataset.creation_list(), &options), "H5Pget_chunk_opts");
-    return (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0;
-}
-
-}  // namespace
 
 EdgeChunks::EdgeChunks(hid_t id, const Dataset& dataset, const hsize_t* new_dims)
     : chunk_{dataset.chunk()}, index_{id, {}, chunk_} {
@@ -19,7 +9,7 @@ EdgeChunks::EdgeChunks(hid_t id, const Dataset& dataset, const hsize_t* new_dims
         const bool shrinks = new_dims[axis] < dims[axis];
         const bool grows = new_dims[axis] > dims[axis];
         if (shrinks) dims[axis] = new_dims[axis];
-        if (dims[axis] % chunk_[axis] != 0 && (shrinks || (grows && has_unfiltered_edges(dataset))))
+        if (dims[axis] % chunk_[axis] != 0 && (shrinks || (grows && dataset.has_unfiltered_edges())))
             axes_.push_back(axis);
     }
     index_ = {id, std::move(dims), chunk_};

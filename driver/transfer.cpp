@@ -15,8 +15,6 @@ using Kind = Dataset::Kind;
 
 /// HDF5's chunk cache serves a read of less than this part of its chunks better than decoding them again does.
 constexpr Bytes cached_fraction = 16;
-/// HDF5's own filters take one chunk from each rank at a time, which pays only for chunks of this size.
-constexpr Bytes smallest_foreign_chunk = 64 * adio::kib;
 
 /// What a rank found out, in bits that one reduction combines. Obstacles come first.
 constexpr unsigned bit(Obstacle obstacle) { return 1U << static_cast<int>(obstacle); }
@@ -24,8 +22,7 @@ constexpr unsigned has_filters = 1U << 30;
 constexpr unsigned has_holes = 1U << 29;
 constexpr unsigned converts = 1U << 28;
 constexpr unsigned has_elements = 1U << 27;
-constexpr unsigned has_unfiltered = 1U << 26;
-constexpr unsigned obstacles = has_unfiltered - 1;
+constexpr unsigned obstacles = has_elements - 1;
 
 bool names_chunk_optimisation(hid_t transfer_list) {
     H5FD_mpio_chunk_opt_t chosen{};
@@ -101,14 +98,11 @@ unsigned Transfer::judge(const Mapping& mapping) const {
     if (dataset.kind() == Kind::external) return bit(Obstacle::external);
     if (dataset.lacks_fill_value() && !call_.writing() && dataset.kind() != Kind::chunked)
         return bit(Obstacle::no_fill_value);
-    if (dataset.kind() != Kind::filtered) return has_unfiltered;
+    if (dataset.kind() != Kind::filtered) return 0;
 
-    unsigned findings = has_filters;
-    if (call_.writing() && !dataset.deflate() && dataset.chunk_size() < smallest_foreign_chunk)
-        findings |= bit(Obstacle::small_filtered_chunks);
     if (call_.scope == Scope::collective) {
         const bool asks_for_hdf5 = mapping.converts() && names_chunk_optimisation(call_.transfer_list);
-        return findings | (asks_for_hdf5 ? bit(Obstacle::chosen_chunk_optimisation) : 0);
+        return has_filters | (asks_for_hdf5 ? bit(Obstacle::chosen_chunk_optimisation) : 0);
     }
     // HDF5 refuses too, but only after it has waited for all ranks to allocate the storage.
     if (call_.writing() && call_.file.comm().size() > 1)
@@ -117,7 +111,7 @@ unsigned Transfer::judge(const Mapping& mapping) const {
     Bytes size = 0;
     for (const Tile& tile : mapping.tiles()) size += tile.layout.size();
     const bool little = size * cached_fraction / dataset.chunk_size() < std::ssize(mapping.tiles());
-    return little ? bit(Obstacle::little_of_filtered_chunks) : findings;
+    return little ? bit(Obstacle::little_of_filtered_chunks) : has_filters;
 }
 
 void Transfer::place(const Mapping& mapping) {
@@ -135,8 +129,6 @@ void Transfer::place(const Mapping& mapping) {
 }
 
 std::optional<Obstacle> Transfer::run(unsigned findings) {
-    // HDF5 refuses to convert and filter in one parallel write, and would be slow on the datasets without filters.
-    if ((findings & (converts | has_unfiltered)) != 0) findings &= ~bit(Obstacle::small_filtered_chunks);
     // Even a write of nothing makes HDF5 allocate a dataset whose allocation time is late.
     if (call_.writing() && (findings & (has_filters | converts | has_elements)) == has_filters)
         findings |= bit(Obstacle::no_elements);
@@ -194,7 +186,6 @@ std::string_view explain(Obstacle obstacle) {
         "the dataset has no storage yet; nothing to change",
         "the write is independent and the dataset has filters; write it collectively",
         "the independent read wants little of its filtered chunks; read more at a time, or collectively",
-        "the chunks are under 64 KiB and their filters are not deflate; use larger chunks",
         "the call converts and filters, and names one of HDF5's chunk optimisations; leave that setting alone",
         "the fill value is undefined, yet meant to be written; set the fill time to never",
         "no rank selects an element; nothing to change",

@@ -16,7 +16,6 @@ enum class Obstacle {
     no_storage,
     independent_filtered_write,
     little_of_filtered_chunks,
-    small_filtered_chunks,
     chosen_chunk_optimisation,
     no_fill_value,
     no_elements,

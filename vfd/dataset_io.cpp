@@ -50,6 +50,14 @@ bool is_placed(void* dataset) {
     return known != descriptions().end() && !known->second.storage().empty();
 }
 
+void forget_last_chunks(const DatasetCall& call) noexcept {
+    for (void* dataset : std::span{call.datasets, call.count}) {
+        const auto known = descriptions().find(dataset);
+        if (known != descriptions().end() && known->second.kind() == driver::Dataset::Kind::filtered)
+            context::forget_last_chunk(dataset);
+    }
+}
+
 std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call, Recording& recording) {
     const driver::QuietErrors quiet;
     std::forward_list<BorrowedDataset> borrowed;
@@ -86,11 +94,7 @@ herr_t forward(const DatasetCall& call) noexcept {
     if (call.direction == adio::Direction::read)
         return datasets.read(call.count, call.datasets, call.memory_types, call.memory_spaces, call.file_spaces,
                              call.transfer_list, const_cast<void**>(call.buffers), nullptr);
-    for (void* dataset : std::span{call.datasets, call.count}) {
-        const auto known = descriptions().find(dataset);
-        if (known != descriptions().end() && known->second.kind() == driver::Dataset::Kind::filtered)
-            context::forget_last_chunk(dataset);
-    }
+    forget_last_chunks(call);
     const Errand errand{Errand::Kind::storing_chunks};
     return datasets.write(call.count, call.datasets, call.memory_types, call.memory_spaces, call.file_spaces,
                           call.transfer_list, call.buffers, nullptr);
@@ -140,6 +144,7 @@ herr_t transfer_datasets(const DatasetCall& call) noexcept {
     inside_transfer = true;
     herr_t status = attempt([&] { obstacle = try_transfer(*file, call, recording); });
     inside_transfer = false;
+    if (call.direction == adio::Direction::write) forget_last_chunks(call);
     if (obstacle) {
         recording.forward(*obstacle);
         status = attempt([&] { forward_checked(*file, call, *obstacle); });
@@ -192,7 +197,10 @@ void note_open_dataset(void* dataset) noexcept {
     adio::Failure{}.attempt([&] {
         const BorrowedDataset borrowed{dataset};
         if (file->report() != nullptr) Report::learn_name(dataset, borrowed.id());
-        describe(dataset, borrowed.id());
+        const driver::Dataset& description = describe(dataset, borrowed.id());
+        // A lookup opens the chunk index. HDF5's first transfer would do that collectively, even an independent one.
+        if (description.has_chunks())
+            driver::ChunkIndex{borrowed.id(), description.chunk(), description.chunk()}.find(0);
     });
 }
 

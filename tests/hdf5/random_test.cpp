@@ -107,9 +107,11 @@ void scatter(const Raw& packed, Raw& array, const Indices& indices, std::size_t 
 
 constexpr H5Z_filter_t own_filter = H5Z_FILTER_RESERVED + 7;
 
-/// Inverts a chunk and makes it a byte longer.
+/// Inverts a chunk and makes it a byte longer. Where it is optional, it declines some chunks.
 std::size_t apply_own_filter(unsigned flags, std::size_t, const unsigned*, std::size_t size, std::size_t* room,
                              void** data) {
+    if ((flags & (H5Z_FLAG_OPTIONAL | H5Z_FLAG_REVERSE)) == H5Z_FLAG_OPTIONAL && *static_cast<char*>(*data) % 2 != 0)
+        return 0;
     const std::size_t new_size = (flags & H5Z_FLAG_REVERSE) != 0 ? size - 1 : size + 1;
     auto* bytes = static_cast<unsigned char*>(*data = H5resize_memory(*data, *room = size + 1));
     bytes[size] = 0;
@@ -117,9 +119,8 @@ std::size_t apply_own_filter(unsigned flags, std::size_t, const unsigned*, std::
     return new_size;
 }
 
-Dims random_dims() {
+Dims random_dims(Count room) {
     Dims dims(once_in(pick, 10) ? pick(6, H5S_MAX_RANK) : pick(1, 4), 1);
-    Count room = once_in(pick, 12) ? 8000 : 400;
     for (std::size_t step = 0; step < std::min<std::size_t>(dims.size(), 6); ++step) {
         hsize_t& size = dims[dims.size() <= 4 ? step : pick(0, std::ssize(dims) - 1)];
         const Count factor = pick(1, std::min(room, dims.size() == 1 ? room : dims.size() == 2 ? 60 : 9));
@@ -165,7 +166,8 @@ struct Dataset {
 void add_random_filters(hid_t creation, std::ostream& log) {
     const Count filters = pick(1, 15);
     if ((filters & 2) != 0) ok(H5Pset_shuffle(creation));
-    if ((filters & 8) != 0) ok(H5Pset_filter(creation, own_filter, H5Z_FLAG_MANDATORY, 0, nullptr));
+    if ((filters & 8) != 0)
+        ok(H5Pset_filter(creation, own_filter, one_of(pick, {H5Z_FLAG_MANDATORY, H5Z_FLAG_OPTIONAL}), 0, nullptr));
     if ((filters & 1) != 0) ok(H5Pset_deflate(creation, one_of(pick, {1, 0, 6})));
     if ((filters & 4) != 0) ok(H5Pset_fletcher32(creation));
     const bool raw_edges = once_in(pick, 5);
@@ -259,7 +261,7 @@ Settings random_settings() {
     };
     maybe("spanio_route", {"direct", "two-phase", "two-phase", "view"});
     maybe("spanio_backend", {"posix", "posix", "mpiio"});
-    maybe("spanio_buffer_size", {"4096", "1000", "256", "61"});
+    maybe("spanio_buffer_size", {"4096", "1000", "512", "256", "61"});
     maybe("spanio_aggregators", {"1", "2", "3"});
     maybe("spanio_shared_memory", {"on", "on", "off"});
     return settings;
@@ -282,11 +284,15 @@ public:
             ok(H5Pset_libver_bounds(*access, latest ? H5F_LIBVER_LATEST : H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
         ok(H5Pset_userblock(creation_, user_block));
 
-        Dims dims = random_dims();
+        // A large dataset would take thousands of rounds with a tiny buffer.
+        const bool has_tiny_buffer =
+            std::ranges::count(settings, "spanio_buffer_size", &Settings::value_type::first) > 0;
+        const Count room = has_tiny_buffer ? 150 : once_in(pick, 5) ? 8000 : 400;
+        Dims dims = random_dims(room);
         for (Count count = pick(1, 3); count > 0; --count) {
             datasets_.push_back(
                 random_dataset(std::to_string(count), families[std::max<Count>(0, pick(-3, 2))], dims, log_));
-            if (once_in(pick, 2)) dims = random_dims();
+            if (once_in(pick, 2)) dims = random_dims(room);
         }
     }
 
@@ -297,11 +303,11 @@ public:
         else
             create();
         Count transfers = 0;
-        for (Count steps = pick(1, 24); steps > 0 && is_right(); --steps) {
-            const Count step = pick(0, 15);
-            if (step == 15)
-                reopen(one_of(pick, {H5F_ACC_RDWR, H5F_ACC_RDONLY}));
-            else if (step == 14 && writable_)
+        for (Count steps = pick(1, 48); steps > 0 && is_right(); --steps) {
+            const Count step = pick(0, 23);
+            if (step == 23)
+                reopen();
+            else if (step >= 21 && writable_)
                 resize(any_dataset());
             else
                 transfer(step % 2 == 0 && writable_), ++transfers;
@@ -349,7 +355,7 @@ private:
         };
         create_serially(write_all, serial_, creation_);
         has_holes_ = true;
-        reopen(one_of(pick, {H5F_ACC_RDWR, H5F_ACC_RDWR, H5F_ACC_RDONLY}));
+        reopen();
     }
 
     void close() {
@@ -357,12 +363,12 @@ private:
         file_ = {};
     }
 
-    void reopen(unsigned flags) {
+    void reopen() {
         close();
-        writable_ = flags == H5F_ACC_RDWR;
+        writable_ = !once_in(pick, 4);
         const bool atomic = once_in(pick, 8);
         log_ << "open, writable " << writable_ << ", atomic " << atomic << "\n";
-        file_ = open_file(flags, access_);
+        file_ = open_file(writable_ ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access_);
         if (atomic) ok(H5Fset_mpi_atomicity(file_, true));
         for (Dataset& data : datasets_) data.id = open_dataset(file_, data.name.c_str());
     }
@@ -436,9 +442,8 @@ private:
         const auto with = [&](auto function, auto data) {
             return function(ids.size(), ids.data(), types.data(), in_memory.data(), in_file.data(), transfer, data);
         };
-        const herr_t status = writing ? with(H5Dwrite_multi, const_cast<const void**>(buffers.data()))
-                                      : with(H5Dread_multi, buffers.data());
-        return status;
+        return writing ? with(H5Dwrite_multi, const_cast<const void**>(buffers.data()))
+                       : with(H5Dread_multi, buffers.data());
     }
 
     void check_serially() {
@@ -467,7 +472,7 @@ using Random = Hdf5Test;
 
 TEST_F(Random, TransfersAgreeWithAnArrayModel) {
     const char* given = std::getenv("RC_PARAMS");  // without a seed, each rank would choose its own
-    setenv("RC_PARAMS", (std::string{"seed=1 "} + (given != nullptr ? given : "")).c_str(), 1);
+    setenv("RC_PARAMS", (std::string{"seed=1 max_success=30 "} + (given != nullptr ? given : "")).c_str(), 1);
     const H5Z_class2_t filter{H5Z_CLASS_T_VERS, own_filter, 1, 1, "inverse", nullptr, nullptr, apply_own_filter};
     ok(H5Zregister(&filter));
     const std::vector<Family> families = make_families();

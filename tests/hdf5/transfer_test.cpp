@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <fstream>
 #include <random>
 
@@ -333,6 +334,62 @@ TEST_F(Transfer, AnUnlimitedAxisThatIsNotTheFirstBehindAUserBlock) {
     }
 }
 
+TEST_F(Transfer, AnyFilterOnADatasetBelowItsLargestExtent) {
+    const Id access = parallel_access();
+    ok(H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST));
+    const Id creation = chunked({2, 3});
+    ok(H5Pset_fletcher32(creation));
+    for (const hsize_t rows : {hsize_t{5}, H5S_UNLIMITED}) {
+        Share{create_dataset(create_file(access), space_of({5, 8}, {rows, 20}), creation)}.write();
+        EXPECT_EQ(read_serially(), counting(40));
+    }
+}
+
+TEST_F(Transfer, AFilterWhoseParametersChangeWhenItIsSetUpAgain) {
+    static constexpr H5Z_filter_t id = H5Z_FILTER_RESERVED + 8;
+    const auto set_up = [](hid_t creation, hid_t, hid_t) {
+        unsigned key = 0;
+        std::size_t count = 1;
+        H5Pget_filter_by_id2(creation, id, nullptr, &count, &key, 0, nullptr, nullptr);
+        return H5Pmodify_filter(creation, id, H5Z_FLAG_MANDATORY, 1, &++key);
+    };
+    const auto scramble = [](unsigned, std::size_t, const unsigned* key, std::size_t size, std::size_t*, void** data) {
+        for (std::size_t k = 0; k < size; ++k) static_cast<unsigned char*>(*data)[k] ^= *key;
+        return size;
+    };
+    const H5Z_class2_t filter{H5Z_CLASS_T_VERS, id, 1, 1, "scramble", nullptr, set_up, scramble};
+    ok(H5Zregister(&filter));
+    const Id creation = deflated({2, 3});
+    ok(H5Pset_filter(creation, id, H5Z_FLAG_MANDATORY, 0, nullptr));
+    {
+        const Id file = create_file();
+        const Id data = create_dataset(file, space_of({6, 8}), creation);
+        Share{data}.write(100);
+        ok(H5Dset_extent(data, Dims{5, 8}.data()));
+        const Injection once{path, {.call = Call::write, .error = ENOSPC, .times = 1}};
+        Share{data}.write();
+        EXPECT_TRUE(Share{data}.holds());
+    }
+    EXPECT_EQ(read_serially(), counting(40));
+}
+
+TEST_F(Transfer, ShrinkingKeepsTheEdgeOfTheLastWrite) {
+    const Id shuffled = chunked({2, 5});
+    ok(H5Pset_shuffle(shuffled));
+    for (const Id& creation : {chunked({2, 5}), deflated({2, 5}), Id{H5Pcopy(shuffled)}}) {
+        {
+            const Id file = create_file();
+            const Id data = create_dataset(file, space_of({9, 10}), creation);
+            for (hsize_t rows = 9; rows > 5; --rows) {
+                Share{data}.write(int(rows));
+                ok(H5Dset_extent(data, Dims{rows - 1, 10}.data()));
+                EXPECT_TRUE(Share{data}.holds(int(rows)));
+            }
+        }
+        EXPECT_EQ(read_serially(), counting(50, 6));
+    }
+}
+
 TEST_F(Transfer, ACollectiveWriteLeavesNoStaleChunkInACache) {
     const Id transformed = independent();  // HDF5 itself reads this one, through its chunk cache
     ok(H5Pset_data_transform(transformed, "x+1"));
@@ -350,6 +407,7 @@ TEST_F(Transfer, OneRankAloneDoesNotWaitForCollectiveMetadataReads) {
     const Id access = parallel_access();
     ok(H5Pset_all_coll_metadata_ops(access, true));
     ok(H5Pset_coll_metadata_write(access, true));
+    ok(H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST));
     for (const Id& creation : {contiguous(), chunked({2, 2}), deflated({2, 2})}) {
         {
             const Id file = create_file(access);
@@ -358,6 +416,9 @@ TEST_F(Transfer, OneRankAloneDoesNotWaitForCollectiveMetadataReads) {
         const Id file = open_file(H5F_ACC_RDWR, access);
         const Id data = open_dataset(file);
         if (is_last_rank()) {
+            const Id forwarded = independent();
+            ok(H5Pset_data_transform(forwarded, "x+1"));
+            EXPECT_EQ(read(data, points_of({40, 40}, {7}), forwarded), Values{8});
             EXPECT_EQ(read(data, H5S_ALL, independent()), counting(1600));
             if (H5Pget_nfilters(creation) == 0) write(data, H5S_ALL, counting(1600), independent());
         }
@@ -461,9 +522,10 @@ struct Reported {
 };
 
 TEST_F(Diagnostics, TheTransferListReportsWhatStockWould) {
-    const auto reports = [](hid_t access) {
+    const auto reports = [](hid_t access, H5D_selection_io_mode_t selection_io) {
         std::vector<std::vector<unsigned>> all;
         const Id transfer = collective();  // one for all calls, so that a value left over shows
+        ok(H5Pset_selection_io(transfer, selection_io));
         const auto note = [&](hid_t data) {
             const Share share{data};
             Values values;
@@ -482,7 +544,8 @@ TEST_F(Diagnostics, TheTransferListReportsWhatStockWould) {
     };
     const Id stock = parallel_access();
     ok(H5Pset_vol(stock, H5VL_NATIVE, nullptr));
-    EXPECT_EQ(reports(parallel_access()), reports(stock));
+    for (const auto selection_io : {H5D_SELECTION_IO_MODE_DEFAULT, H5D_SELECTION_IO_MODE_OFF})
+        EXPECT_EQ(reports(parallel_access(), selection_io), reports(stock, selection_io));
 }
 
 TEST_F(Diagnostics, ALargeConversionStaysCollective) {
