@@ -23,6 +23,7 @@ struct Functions {
     herr_t (*datatypes)(MPI_Datatype*,
                         MPI_Datatype*) = find<herr_t(MPI_Datatype*, MPI_Datatype*)>("H5CX_get_mpi_coll_datatypes");
     herr_t (*prune)(void*, const hsize_t*) = find<herr_t(void*, const hsize_t*)>("H5D__chunk_prune_by_extent");
+    void (*swap_reads)(void*, int*, bool*) = find<void(void*, int*, bool*)>("H5F_set_coll_metadata_reads");
     herr_t (*file)(void*, H5I_type_t, void**) = find<herr_t(void*, H5I_type_t, void**)>("H5VL_native_get_file_struct");
 };
 
@@ -31,7 +32,7 @@ struct Functions {
 bool is_available() noexcept {
     const Functions& functions = Functions::get();
     return functions.mode != nullptr && functions.datatypes != nullptr && functions.prune != nullptr &&
-           functions.file != nullptr;
+           functions.file != nullptr && functions.swap_reads != nullptr;
 }
 
 adio::Scope scope() {
@@ -50,6 +51,8 @@ void* file_of(void* dataset) noexcept {
     void* file = nullptr;
     return Functions::get().file(dataset, H5I_DATASET, &file) >= 0 ? file : nullptr;
 }
+
+void IndependentMetadataReads::swap() noexcept { Functions::get().swap_reads(file_, &of_file_, &of_call_); }
 
 void forget_last_chunk(void* dataset) noexcept {
     // Told that the dataset was empty before, it does nothing else, and cannot fail.

@@ -90,6 +90,8 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
 herr_t forward(const DatasetCall& call) noexcept {
     forget_outcome();
     if (!inside_transfer) driver::StandIn::spell_out();
+    std::optional<context::IndependentMetadataReads> alone;
+    if (call.count > 0 && file_of_dataset(call.datasets[0]) != nullptr) alone.emplace(call.datasets[0]);
     const H5VL_dataset_class_t& datasets = native().dataset_cls;
     if (call.direction == adio::Direction::read)
         return datasets.read(call.count, call.datasets, call.memory_types, call.memory_spaces, call.file_spaces,
@@ -198,8 +200,8 @@ void note_open_dataset(void* dataset) noexcept {
         const BorrowedDataset borrowed{dataset};
         if (file->report() != nullptr) Report::learn_name(dataset, borrowed.id());
         const driver::Dataset& description = describe(dataset, borrowed.id());
-        // A lookup opens the chunk index. HDF5's first transfer would do that collectively, even an independent one.
-        if (description.has_chunks())
+        // A lookup opens the chunk index. Later, a collective call could find it open on some ranks only.
+        if (description.has_chunks() && context::IndependentMetadataReads{dataset}.were_collective())
             driver::ChunkIndex{borrowed.id(), description.chunk(), description.chunk()}.find(0);
     });
 }

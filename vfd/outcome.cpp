@@ -85,7 +85,8 @@ void record_outcome(const driver::Call& call, Accesses accesses) {
         checked(H5Pset(call.transfer_list, name, &value), name);
     };
     set("actual_io_mode", io_mode);
-    set("actual_chunk_opt_mode", collective ? H5D_MPIO_LINK_CHUNK : H5D_MPIO_NO_CHUNK_OPTIMIZATION);
+    const bool is_linked = collective && (no_selection == 0 || (io_mode & H5D_MPIO_CHUNK_COLLECTIVE) != 0);
+    set("actual_chunk_opt_mode", is_linked ? H5D_MPIO_LINK_CHUNK : H5D_MPIO_NO_CHUNK_OPTIMIZATION);
     set("local_no_collective_cause", no_collective);
     set("global_no_collective_cause", no_collective);
     set("no_selection_io_cause", no_selection);
