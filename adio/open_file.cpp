@@ -137,10 +137,20 @@ void OpenFile::resize(Bytes size) {
     });
 }
 
+bool OpenFile::syncs_through_mpi() const {
+#ifdef OPEN_MPI
+    // Once a collective write has failed in OMPIO, its aggregator leaves every MPI_File_sync while the others wait.
+    return !posix_;
+#else
+    return true;
+#endif
+}
+
 void OpenFile::sync(Failure& failure) {
     if (!writable()) return;
+    if (!syncs_through_mpi()) posix_->mark_dirty();
     if (posix_) failure.attempt_anyway([&] { posix_->sync(); });
-    failure.attempt_anyway([&] { mpi_.sync(); });
+    if (syncs_through_mpi()) failure.attempt_anyway([&] { mpi_.sync(); });
 }
 
 void OpenFile::close(Failure& failure) {

@@ -28,6 +28,8 @@ public:
     /// Whatever the back end; null for a file that only MPI-IO reaches.
     PosixStorage* descriptor() { return posix_ ? &*posix_ : nullptr; }
 
+    /// If not, syncing the descriptor stands in for MPI_File_sync, on every handle of the file.
+    bool syncs_through_mpi() const;
     /// Throws unless atomic mode can be had.
     void require_locks() const;
 

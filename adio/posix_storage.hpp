@@ -22,6 +22,8 @@ public:
     /// `path` leads to this file.
     bool is_at(const std::string& path) const noexcept;
     void resize(Bytes size);
+    /// The file may have been written through another descriptor.
+    void mark_dirty() { dirty_ = true; }
     void sync();
     void close();
 

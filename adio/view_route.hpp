@@ -18,7 +18,7 @@ public:
 
     /// Collective. Both throw what this rank saw; the caller makes the ranks agree.
     void sync() {
-        if (file_.writable()) handle_.sync();
+        if (file_.writable() && file_.syncs_through_mpi()) handle_.sync();
     }
     void close() { handle_.close(); }
 
