@@ -61,10 +61,11 @@ void evict_touched_chunks(const adio::Comm& comm, const Mapping& mapping) {
 }
 
 void transfer_filtered(const Call& call, const Mapping& mapping) {
-    if (call.scope == adio::Scope::independent) return read_alone(call, mapping);
+    if (call.scope == adio::Scope::independent && !call.writing()) return read_alone(call, mapping);
     const adio::Comm& comm = call.file.comm();
     const Bytes chunk_size = mapping.dataset().chunk_size();
     const std::vector<Count> touched = touched_chunks(comm, mapping);
+    if (call.writing() && !touched.empty()) call.found_filtered_chunk = true;
     // A read keeps no chunk, so it needs no batches.
     Count capacity = adio::divide_up(std::ssize(touched), comm.size());
     if (call.writing()) capacity = std::min(capacity, std::max<Count>(batch_size / chunk_size, 1));

@@ -22,7 +22,25 @@ constexpr unsigned has_filters = 1U << 30;
 constexpr unsigned has_holes = 1U << 29;
 constexpr unsigned converts = 1U << 28;
 constexpr unsigned has_elements = 1U << 27;
-constexpr unsigned obstacles = has_elements - 1;
+constexpr unsigned allocates_late = 1U << 26;
+constexpr unsigned obstacles = allocates_late - 1;
+
+/// HDF5 takes the wrong element of a chunk for one point with an offset.
+bool is_one_moved_point(hid_t space) {
+    if (space <= H5S_PLIST || H5Sget_select_type(space) != H5S_SEL_POINTS || H5Sget_select_npoints(space) != 1)
+        return false;
+    std::array<hsize_t, H5S_MAX_RANK> given{};
+    std::array<hsize_t, H5S_MAX_RANK> moved{};
+    checked(H5Sget_select_elem_pointlist(space, 0, 1, given.data()), "H5Sget_select_elem_pointlist");
+    checked(H5Sget_select_bounds(space, moved.data(), moved.data()), "H5Sget_select_bounds");
+    return given != moved;
+}
+
+bool is_allocated_late(const Dataset& dataset) {
+    H5D_alloc_time_t time{};
+    checked(H5Pget_alloc_time(dataset.creation_list(), &time), "H5Pget_alloc_time");
+    return time == H5D_ALLOC_TIME_LATE;
+}
 
 bool names_chunk_optimisation(hid_t transfer_list) {
     H5FD_mpio_chunk_opt_t chosen{};
@@ -76,6 +94,10 @@ unsigned Transfer::map(std::span<const Access> accesses) {
         const Mapping& mapping = mappings_.emplace_back(call_, access, selections);
         findings |= judge(mapping) | (mapping.tiles().empty() ? 0 : has_elements) | (mapping.converts() ? converts : 0);
     }
+    // HDF5's chunk cache is not worth leaving the other datasets of a call to it.
+    constexpr unsigned for_cache = bit(Obstacle::independent_filtered_write) | bit(Obstacle::little_of_filtered_chunks);
+    if ((findings & for_cache) != 0 && (accesses.size() > 1 || is_one_moved_point(accesses.front().file_space)))
+        findings &= ~for_cache;
     // HDF5 would make a missing chunk on the writing rank alone, so a write that is left to it is placed too.
     if ((findings & obstacles) != 0 && !call_.writing()) return findings;
     for (const Mapping& mapping : mappings_) {
@@ -102,16 +124,26 @@ unsigned Transfer::judge(const Mapping& mapping) const {
 
     if (call_.scope == Scope::collective) {
         const bool asks_for_hdf5 = mapping.converts() && names_chunk_optimisation(call_.transfer_list);
-        return has_filters | (asks_for_hdf5 ? bit(Obstacle::chosen_chunk_optimisation) : 0);
+        const bool is_idle = call_.writing() && mapping.tiles().empty();
+        return has_filters | (asks_for_hdf5 ? bit(Obstacle::chosen_chunk_optimisation) : 0) |
+               (is_idle && is_allocated_late(dataset) ? allocates_late : 0);
     }
     // HDF5 refuses too, but only after it has waited for all ranks to allocate the storage.
     if (call_.writing() && call_.file.comm().size() > 1)
         throw Error{"a dataset with filters can be written only by a collective call"};
-    if (call_.writing()) return bit(Obstacle::independent_filtered_write);
+    // HDF5 crashes when it maps elements to chunks on all 32 axes.
+    if (mapping.tiles().empty() || dataset.chunk().size() == H5S_MAX_RANK) return has_filters;
+    if (call_.writing()) {
+        // HDF5 would leave out the fill value in a chunk that it stores unfiltered, or that repeated points seem to
+        // cover.
+        const auto repeats = [&](const Tile& tile) { return !adio::Request{tile.layout, mapping.buffer()}.disjoint(); };
+        const bool is_safe = !dataset.has_unfiltered_edges() && std::ranges::none_of(mapping.tiles(), repeats);
+        return has_filters | (is_safe ? bit(Obstacle::independent_filtered_write) : 0);
+    }
     Bytes size = 0;
     for (const Tile& tile : mapping.tiles()) size += tile.layout.size();
     const bool little = size * cached_fraction / dataset.chunk_size() < std::ssize(mapping.tiles());
-    return little ? bit(Obstacle::little_of_filtered_chunks) : has_filters;
+    return has_filters | (little ? bit(Obstacle::little_of_filtered_chunks) : 0);
 }
 
 void Transfer::place(const Mapping& mapping) {
@@ -130,7 +162,7 @@ void Transfer::place(const Mapping& mapping) {
 
 std::optional<Obstacle> Transfer::run(unsigned findings) {
     // Even a write of nothing makes HDF5 allocate a dataset whose allocation time is late.
-    if (call_.writing() && (findings & (has_filters | converts | has_elements)) == has_filters)
+    if ((findings & (allocates_late | converts | has_elements)) == allocates_late)
         findings |= bit(Obstacle::no_elements);
     const bool forwarded = (findings & obstacles) != 0;
     const bool shares_chunks =

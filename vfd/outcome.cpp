@@ -74,9 +74,12 @@ void record_outcome(const driver::Call& call, Accesses accesses) {
     for (const Access& access : accesses) {
         if (collective)
             io_mode |= access.dataset->has_chunks() ? H5D_MPIO_CHUNK_COLLECTIVE : H5D_MPIO_CONTIGUOUS_COLLECTIVE;
+        if (!collective && (no_selection & ~H5D_SEL_IO_DATASET_FILTER) != 0 &&
+            H5Sget_select_npoints(file_space_of(access).get()) == 0)
+            continue;
         if (!is_filtered(access))
             driver_calls |= no_selection == 0 ? H5D_SELECTION_IO : H5D_SCALAR_IO;
-        else if (call.writing() || call.found_filtered_chunk)
+        else if (call.found_filtered_chunk)
             driver_calls |= collective ? H5D_VECTOR_IO : H5D_SCALAR_IO;
     }
     const Outcome outcome{call.transfer_list, {io_mode, no_collective, no_selection, driver_calls}};

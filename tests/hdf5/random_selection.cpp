@@ -53,7 +53,8 @@ void shift(Selection& selection, const Dims& by) {
 Selection without_offset(const Pick& pick, const Dims& dims) {
     Selection selection{dims};
     const hsize_t size = product(dims);
-    const Count form = size == 0 ? 0 : pick(0, 9);
+    // HDF5 overruns its memory when it selects points on all 32 axes.
+    const Count form = size == 0 ? 0 : pick(dims.size() == H5S_MAX_RANK ? 4 : 0, 9);
     if (form == 1) selection.kind = Kind::all;
     if (form < 2) return selection;
 

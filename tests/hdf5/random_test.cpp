@@ -342,8 +342,15 @@ private:
     void create_with_holes() {
         log_ << "serial writes\n";
         std::vector<Arguments> writes;
-        for (Dataset& data : datasets_)
-            writes.push_back(modelled(data, true, random_selection(pick, data.dims), data.type, H5P_DEFAULT, 1, log_));
+        for (Dataset& data : datasets_) {
+            Selection selection = random_selection(pick, data.dims);
+            // Serial HDF5 mistakes repeated points for covering a chunk, ignores the offset of a lone point, and
+            // crashes on 32 axes.
+            const Indices elements = selection.elements();
+            if (elements.size() == 1 || has_repeats(elements) || data.dims.size() == H5S_MAX_RANK)
+                selection = {data.dims};
+            writes.push_back(modelled(data, true, selection, data.type, H5P_DEFAULT, 1, log_));
+        }
         const auto write_all = [&](hid_t file) {
             for (std::size_t k = 0; k < writes.size(); ++k) {
                 const Arguments& mine = writes[k];
