@@ -166,8 +166,9 @@ struct Dataset {
 void add_random_filters(hid_t creation, std::ostream& log) {
     const Count filters = pick(1, 15);
     if ((filters & 2) != 0) ok(H5Pset_shuffle(creation));
-    if ((filters & 8) != 0)
-        ok(H5Pset_filter(creation, own_filter, one_of(pick, {H5Z_FLAG_MANDATORY, H5Z_FLAG_OPTIONAL}), 0, nullptr));
+    // HDF5 does not note that a chunk has skipped a filter unless its size changes, which deflate could hide.
+    const unsigned need = (filters & 1) == 0 && once_in(pick, 2) ? H5Z_FLAG_OPTIONAL : H5Z_FLAG_MANDATORY;
+    if ((filters & 8) != 0) ok(H5Pset_filter(creation, own_filter, need, 0, nullptr));
     if ((filters & 1) != 0) ok(H5Pset_deflate(creation, one_of(pick, {1, 0, 6})));
     if ((filters & 4) != 0) ok(H5Pset_fletcher32(creation));
     const bool raw_edges = once_in(pick, 5);
