@@ -51,8 +51,7 @@ bool parse_size(std::optional<Bytes>& size, std::string_view text) {
 }
 
 bool parse_count(std::optional<int>& count, std::string_view text) {
-    const char* end = text.data() + text.size();
-    return std::from_chars(text.data(), end, count.emplace()).ptr == end && *count > 0;
+    return std::from_chars(text.begin(), text.end(), count.emplace()).ptr == text.end() && *count > 0;
 }
 
 struct Setting {

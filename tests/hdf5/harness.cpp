@@ -187,7 +187,8 @@ Id union_of(const Dims& dims, const Indices& indices) {
     for (auto next = indices.begin(); next != indices.end();) {
         const hsize_t first = *next;
         Dims count(dims.size(), 1);
-        while (++next != indices.end() && *next == first + count.back() && *next % dims.back() != 0) ++count.back();
+        for (++next; next != indices.end() && *next == first + count.back() && *next % dims.back() != 0; ++next)
+            ++count.back();
         ok(H5Sselect_hyperslab(space, H5S_SELECT_OR, coordinates(dims, first).data(), nullptr, count.data(), nullptr));
     }
     return space;
