@@ -21,14 +21,6 @@ std::vector<unsigned> parameters_of(hid_t creation_list) {
     return all;
 }
 
-Id file_in_memory() {
-    const Id access{H5Pcreate(H5P_FILE_ACCESS), "H5Pcreate"};
-    checked(H5Pset_vol(access.get(), H5VL_NATIVE, nullptr), "H5Pset_vol");
-    checked(H5Pset_fapl_core(access.get(), 64 * adio::kib, false), "H5Pset_fapl_core");
-    // HDF5 first tries to open a file of the name, and none can have this one.
-    return {H5Fcreate("/dev/null/spanio", H5F_ACC_EXCL, H5P_DEFAULT, access.get()), "H5Fcreate"};
-}
-
 /// HDF5's collective write of filtered chunks numbers them by the dataset's extent, but an index that is an array
 /// numbers them by its largest extent.
 bool hdf5_would_misplace_chunks(const Mapping& mapping) {
@@ -45,6 +37,14 @@ bool hdf5_would_misplace_chunks(const Mapping& mapping) {
 }
 
 }  // namespace
+
+Id file_in_memory() {
+    const Id access{H5Pcreate(H5P_FILE_ACCESS), "H5Pcreate"};
+    checked(H5Pset_vol(access.get(), H5VL_NATIVE, nullptr), "H5Pset_vol");
+    checked(H5Pset_fapl_core(access.get(), 64 * adio::kib, false), "H5Pset_fapl_core");
+    // HDF5 first tries to open a file of the name, and none can have this one.
+    return {H5Fcreate("/dev/null/spanio", H5F_ACC_EXCL, H5P_DEFAULT, access.get()), "H5Fcreate"};
+}
 
 std::optional<Pipeline> Pipeline::of(const Mapping& mapping) {
     Pipeline pipeline{mapping};

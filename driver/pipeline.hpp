@@ -6,6 +6,9 @@
 
 namespace spanio::driver {
 
+/// A new file that never reaches a disk.
+Id file_in_memory();
+
 /// Runs a dataset's filters, whatever they are, on a dataset of one chunk in a file in memory.
 class Pipeline {
 public:

@@ -133,6 +133,8 @@ unsigned Transfer::judge(const Mapping& mapping) const {
         throw Error{"a dataset with filters can be written only by a collective call"};
     // HDF5 crashes when it maps elements to chunks on all 32 axes.
     if (mapping.tiles().empty() || dataset.chunk().size() == H5S_MAX_RANK) return has_filters;
+    // It can also lose the members of a compound that the other side lacks.
+    if (mapping.converts() && H5Tdetect_class(dataset.type(), H5T_COMPOUND) > 0) return has_filters;
     if (call_.writing()) {
         // HDF5 would leave out the fill value in a chunk that it stores unfiltered, or that repeated points seem to
         // cover.

@@ -69,7 +69,7 @@ std::optional<driver::Obstacle> try_transfer(File& file, const DatasetCall& call
             if (k > 0 && file_of_dataset(call.datasets[k]) != &file)
                 throw adio::Error{"the datasets are in different files"};
             const bool needs_id =
-                file.report() != nullptr || call.file_spaces[k] == H5S_ALL || !is_placed(call.datasets[k]);
+                file.report() != nullptr || call.file_spaces[k] <= H5S_PLIST || !is_placed(call.datasets[k]);
             const hid_t id = needs_id ? borrowed.emplace_front(call.datasets[k]).id() : H5I_INVALID_HID;
             if (k == 0) recording.name(call.datasets[k], id, call.count - 1);
             accesses.push_back({id, &describe(call.datasets[k], id), call.memory_types[k], call.memory_spaces[k],

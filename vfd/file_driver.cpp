@@ -1,5 +1,6 @@
 #include "vfd/file_driver.hpp"
 
+#include "driver/pipeline.hpp"
 #include "driver/selection.hpp"
 #include "vfd/context.hpp"
 #include "vfd/driver_io.hpp"
@@ -160,6 +161,11 @@ const H5FD_class_t& driver_class() {
 
 hid_t driver_id() {
     if (registered_id == H5I_INVALID_HID) {
+#if H5_VERSION_GE(2, 0, 0)
+        // While it shuts down, HDF5 silently skips the parts of itself that it has not used yet. A file that is still
+        // open would lose its metadata, as spanio's transfers do not pass through those parts. Closing this one does.
+        driver::file_in_memory();
+#endif
         // The library can be closed and started again.
         driver::checked(H5atclose([](void*) { registered_id = H5I_INVALID_HID; }, nullptr), "H5atclose");
         registered_id = driver::checked(H5FDregister(&driver_class()), "H5FDregister");

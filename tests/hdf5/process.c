@@ -53,7 +53,9 @@ int main(int argc, char** argv) {
         signal(SIGXFSZ, SIG_IGN);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100});
     }
-    if (strcmp(way, "left-open") != 0) {
+    if (strcmp(way, "library-closed") == 0) {
+        H5close();
+    } else if (strcmp(way, "left-open") != 0) {
         H5Dclose(data);
         int failed = H5Fclose(file) < 0;
         MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);

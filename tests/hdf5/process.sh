@@ -17,6 +17,11 @@ test_file_left_open_at_finalize() {
     file_is_right
 }
 
+test_file_left_open_when_hdf5_closes() {
+    expect 0 "" on_two_ranks "$spanio" run "$process" library-closed
+    file_is_right
+}
+
 test_serial_tool_under_the_launcher() {
     on_two_ranks "$spanio" run "$process"
     file_is_right "$spanio" run
