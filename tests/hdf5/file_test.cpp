@@ -281,14 +281,18 @@ struct Holdings {
 
 void expect_no_leak(int cycles) {
     const std::vector<Settings> routes = every_route();
-    create_serially([](hid_t) {});
+    const Dims dims{256};
+    {
+        const Id file = create_file();
+        create_dataset(file, space_of(dims), chunked({100}));
+        create_dataset(file, space_of(dims), deflated({100}), "deflated");
+    }
     const auto run = [&](int count) {
         for (int cycle = 0; cycle < count; ++cycle) {
-            const Id file = open_file(H5F_ACC_RDWR, parallel_access(routes[cycle % routes.size()]));
-            const hsize_t size = 64 + cycle;  // so that no plan is used twice
-            const Id data = create_dataset(file, space_of({size}), cycle % 5 == 0 ? deflated({size}) : chunked({size}));
-            write(data, slab({size}, {hsize_t(rank())}, {16}, {4}), Values(16, cycle));
-            ok(H5Ldelete(file, "data", H5P_DEFAULT));
+            const Id file =
+                open_file(H5F_ACC_RDWR, parallel_access(routes[cycle % 5 == 0 ? cycle % routes.size() : 0]));
+            const Id selection = slab(dims, {hsize_t(rank())}, {1 + cycle % 59U}, {4});
+            write(open_dataset(file, cycle % 7 == 0 ? "deflated" : "data"), selection, Values(1 + cycle % 59, cycle));
         }
         ok(H5garbage_collect());
     };

@@ -86,7 +86,7 @@ TEST_F(LargeTransfer, ShuffledPoints) {
         EXPECT_TRUE(read(data, selection) == values_at(mine));
         Bytes bytes_read = 0;
         for (const adio::Extent extent : reads.extents()) bytes_read += extent.size();
-        EXPECT_LE(bytes_read, product(dims) * sizeof(int));
+        EXPECT_LE(bytes_read, product(dims) * sizeof(int) + adio::mib);  // the data once, and the chunk index
         write(data, selection, values_at(mine, 1));
         EXPECT_TRUE(read(data, selection) == values_at(mine, 1));
     }
