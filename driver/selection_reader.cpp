@@ -165,15 +165,7 @@ private:
         return cache_.add(fingerprint_.value(), std::move(list), size_);
     }
 
-    /// The selection fills its bounds.
-    bool is_box() const {
-        auto rest = static_cast<hsize_t>(elements_);
-        for (const hsize_t length : size_) rest /= length;
-        return rest > 0;
-    }
-
     std::shared_ptr<Pattern> read_hyperslab() {
-        if (is_box()) return read_all();
         if (checked(H5Sis_regular_hyperslab(space_), "H5Sis_regular_hyperslab") > 0) return read_lattice();
         BlockStream blocks{space_, rank(), elements_};
         return blocks.pays() ? read_blocks(blocks) : read_rows();
