@@ -230,8 +230,12 @@ void write(hid_t dataset, hid_t selection, const Values& values, hid_t transfer)
 Values read(hid_t dataset, hid_t selection, hid_t transfer) {
     Values values = selection == H5S_ALL ? room_for(Id{H5Dget_space(dataset)}) : room_for(selection);
     const Id memory = space_of({values.size()});
-    require_spanio(selection,
-                   [&] { return H5Dread(dataset, H5T_NATIVE_INT, memory, selection, transfer, values.data()); });
+    const auto call = [&] { return H5Dread(dataset, H5T_NATIVE_INT, memory, selection, transfer, values.data()); };
+    // HDF5 itself makes a read with a transform, and may find all of it in its chunk cache.
+    if (transfer != H5P_DEFAULT && H5Pget_data_transform(transfer, nullptr, 0) > 0)
+        ok(call());
+    else
+        require_spanio(selection, call);
     return values;
 }
 
