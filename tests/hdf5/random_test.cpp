@@ -382,12 +382,13 @@ private:
     }
 
     void resize(Dataset& data) {
-        if (!data.is_chunked()) return;
+        // HDF5 fails to grow a dataset that has raw edges and no chunk index yet.
+        if (!data.is_chunked() || (data.is_filtered() && H5Dget_storage_size(data.id) == 0)) return;
         Dims dims = data.dims;
         const std::size_t axis = pick(0, std::ssize(dims) - 1);
         dims[axis] = pick(1, Count(std::min(dims[axis] + 3, data.max_dims[axis])));
         log_ << "resize " << data.name << " to " << PrintToString(dims) << "\n";
-        ok(H5Dset_extent(data.id, dims.data()));
+        if (H5Dset_extent(data.id, dims.data()) < 0) return note_wrong(error_stack());
         data.resize_model(dims);
     }
 
