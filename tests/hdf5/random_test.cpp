@@ -171,7 +171,7 @@ void add_random_filters(hid_t creation, std::ostream& log) {
     if ((filters & 8) != 0) ok(H5Pset_filter(creation, own_filter, need, 0, nullptr));
     if ((filters & 1) != 0) ok(H5Pset_deflate(creation, one_of(pick, {1, 0, 6})));
     if ((filters & 4) != 0) ok(H5Pset_fletcher32(creation));
-    const bool raw_edges = once_in(pick, 5);
+    const bool raw_edges = once_in(pick, 5) && need == H5Z_FLAG_MANDATORY;
     if (raw_edges) ok(H5Pset_chunk_opts(creation, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
     log << ", filters " << filters << (raw_edges ? ", raw edges" : "");
 }
