@@ -227,6 +227,14 @@ TEST(Selection, KeepsTheBlocksThatHdf5sRegularFormLoses) {
     EXPECT_EQ(places_of({{0, Selection{space.get()}.in_file(1)}}, 1), (Places{{0, 1, 0}, {0, 3, 1}, {0, 5, 2}}));
 }
 
+TEST(Selection, KeepsAStridedHyperslabThatStartsAtAnEarlierBlock) {
+    const Id space = simple_space({10});
+    select_box(space, H5S_SELECT_SET, {1}, {2});
+    H5Sselect_hyperslab(space.get(), H5S_SELECT_OR, Shape{1}.data(), Shape{4}.data(), Shape{2}.data(), Shape{2}.data());
+    EXPECT_EQ(places_of({{0, Selection{space.get()}.in_file(1)}}, 1),
+              (Places{{0, 1, 0}, {0, 2, 1}, {0, 5, 2}, {0, 6, 3}}));
+}
+
 TEST(Selection, TakesThirtyTwoAxes) {
     Shape dims(H5S_MAX_RANK, 1);
     dims[0] = dims[13] = dims[31] = 5;
