@@ -8,6 +8,9 @@ namespace {
 /// Small enough to stay in the nearest caches between gathering, converting and scattering.
 constexpr Bytes stage_size = 32 * kib;
 
+/// A run of this length is worth looking up in the memory layout by itself, to save the copy through the stage.
+constexpr Bytes unstaged_length = 128;
+
 constexpr Direction opposite(Direction direction) {
     return direction == Direction::read ? Direction::write : Direction::read;
 }
@@ -44,6 +47,10 @@ public:
     Stage& operator=(const Stage&) = delete;
 
     void add(Run run) {
+        if (run.length >= unstaged_length && !buffer_.conversion_) {
+            const Extent bytes{run.position, run.position + run.length};
+            return move_elements(direction_, {&bytes, 1}, image_.at(run.offset));
+        }
         const bool at_edge = run.offset == range_.begin || run.offset + run.length == range_.end;
         if (at_edge && direction_ == Direction::read) run = without_fragments(run);
         while (run.length > 0) {
