@@ -302,7 +302,8 @@ void expect_no_leak(int cycles) {
     const Holdings after;
     EXPECT_LT(after.memory - before.memory, 128 * 1024);
     EXPECT_EQ(after.descriptors, before.descriptors);
-    EXPECT_LT(after.mappings - before.mappings, 10);
+    // MPICH 4.3 maps a new pool every 200 cycles or so, on the stock driver too. Each route runs more often than that.
+    EXPECT_LT(after.mappings - before.mappings, 10 + cycles / 200);
     EXPECT_LT(after.datatype_number - before.datatype_number, 30);
     EXPECT_LT(after.comm_number - before.comm_number, 30);
 }
