@@ -300,10 +300,15 @@ void expect_no_leak(int cycles) {
     const Holdings before;
     run(cycles);
     const Holdings after;
-    EXPECT_LT(after.memory - before.memory, 128 * 1024);
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 50000000
+    // On the stock driver too, MPICH 4 takes a new pool of 148 KiB every 200 cycles, from the heap or as a mapping.
+    const int pools_of_mpi = 2 + cycles / 190;
+#else
+    const int pools_of_mpi = 0;
+#endif
+    EXPECT_LT(after.memory - before.memory, (128 + 148 * pools_of_mpi) * 1024);
     EXPECT_EQ(after.descriptors, before.descriptors);
-    // MPICH 4.3 maps a new pool every 200 cycles or so, on the stock driver too. Each route runs more often than that.
-    EXPECT_LT(after.mappings - before.mappings, 10 + cycles / 200);
+    EXPECT_LT(after.mappings - before.mappings, 10 + pools_of_mpi);
     EXPECT_LT(after.datatype_number - before.datatype_number, 30);
     EXPECT_LT(after.comm_number - before.comm_number, 30);
 }
